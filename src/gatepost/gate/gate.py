@@ -202,7 +202,7 @@ class Gate:
         if breakers and breakers.model_change and breakers.watch(agent):
             # It is told again at the next reply.
             with suppress(StoreError), self.recorder.changing(durable=False) as store:
-                notice_model(store, self.recorder.key, self.state_dir, agent, model)
+                notice_model(store, self.recorder.key, agent, model)
 
     def close(self) -> None:
         """Append what is waiting and release the store. It also happens at exit, and a later call opens it again."""

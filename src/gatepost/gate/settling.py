@@ -34,7 +34,7 @@ class _UnpreparedError(Exception):
 
 def settle_call(recorder: Recorder, pending: Pending) -> Settled:
     try:
-        return recorder.attempt(_settle, (pending, recorder.folder), pending.claim is not None)
+        return recorder.attempt(_settle, pending, pending.claim is not None)
     except _UnpreparedError as needed:
         pending.prepare(recorder.key, *needed.args)
         return settle_call(recorder, pending)
@@ -53,15 +53,14 @@ def deferral(error: StoreError) -> Finding:
     return objection("store_unavailable", message, "Try again shortly, and report it if it lasts.", Action.DEFER)
 
 
-def _settle(store: Store, key: Key, subject: tuple[Pending, str]) -> Settled:
-    pending, folder = subject
+def _settle(store: Store, key: Key, pending: Pending) -> Settled:
     if settled_as_usual(store, key, pending):
         return Settled(pending.inspected)
     with store.database.transaction():
-        return _transact(store, key, pending, folder)
+        return _transact(store, key, pending)
 
 
-def _transact(store: Store, key: Key, pending: Pending, folder: str) -> Settled:
+def _transact(store: Store, key: Key, pending: Pending) -> Settled:
     call, entry, claim = pending.call, pending.entry, pending.claim or _NO_CLAIM
     halt = halted(store.halts.all(), call.agent)
     findings = [*_present(halt), *_ended(store, claim, pending), *claim.findings]
@@ -95,7 +94,7 @@ def _transact(store: Store, key: Key, pending: Pending, folder: str) -> Settled:
     if pending.policy.breakers and not halt:
         # Asking again about a request that waits is what the agent was told to do.
         waits = decision.action is Action.REVIEW and not opening
-        _count(store, key, pending, folder, refused=not decision.allowed and not waits)
+        _count(store, key, pending, refused=not decision.allowed and not waits)
     return Settled(decision, True, opened)
 
 
@@ -143,9 +142,9 @@ def _open_request(store: Store, pending: Pending, entry: Decided, ticket: bytes)
     return requests.open_request(store, entry, call.agent, ticket, rules, needed, breaker)
 
 
-def _count(store: Store, key: Key, pending: Pending, folder: str, *, refused: bool) -> None:
+def _count(store: Store, key: Key, pending: Pending, *, refused: bool) -> None:
     breakers, agent = pending.policy.breakers, pending.call.agent
     if breakers and breakers.watch(agent):
         for breaker in (breakers.calls, breakers.refusals if refused else None):
             if breaker:
-                breaker.count_one(store, key, folder, agent)
+                breaker.count_one(store, key, agent)

@@ -26,3 +26,6 @@ MAX_DELEGATION_DEPTH = 32
 
 MAX_NUMBER_DIGITS = 64
 """Of a number that a limit, a budget or an envelope reads, on either side of its point."""
+
+LEASE_SECONDS = 0.25
+"""How long a server trusts a key that it has looked up, and an agent a server's word that nothing stops it."""

@@ -28,12 +28,12 @@ class Breaker(Struct, frozen=True, gc=False):
     count: int
     length: int
 
-    def count_one(self, store: Store, key: Key, folder: str, agent: str) -> None:
+    def count_one(self, store: Store, key: Key, agent: str) -> None:
         time, meter = now(), f"breaker:{self.what}:{self.count}:{key.digest_of(agent).hex()}"
         store.ticks.add(meter, self.count, time)
         if store.ticks.is_full(meter, self.count, time - self.length):
             store.ticks.clear(meter)  # Or it would trip again as soon as it was resumed.
-            halt(store, key, folder, agent, _BY, f"{self.count} {self.what} within {in_words(self.length)}")
+            halt(store, key, agent, _BY, f"{self.count} {self.what} within {in_words(self.length)}")
 
 
 class Breakers:
@@ -50,10 +50,10 @@ def _breaker(what: str, rate: Rate | None) -> Breaker | None:
         return Breaker(what, *rate.checked()) if rate else None
 
 
-def notice_model(store: Store, key: Key, folder: str, agent: str, model: str) -> None:
+def notice_model(store: Store, key: Key, agent: str, model: str) -> None:
     """Halt an agent that runs on a model it has not run on before. Resuming it accepts that model."""
     this_one, any_one = key.digest_of("model", agent, model), key.digest_of("model", agent)
     if not store.marks.has(this_one):
         if store.marks.has(any_one):
-            halt(store, key, folder, agent, _BY, f"its model changed to {model}")
+            halt(store, key, agent, _BY, f"its model changed to {model}")
         store.marks.add(this_one + any_one)

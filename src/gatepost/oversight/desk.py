@@ -38,12 +38,12 @@ class Desk:
     def halt(self, agent: str = halts.EVERYONE, *, by: str | None = None, why: str = "") -> bool:
         """Halt an agent and its delegates, or everyone. False if it was halted already."""
         with self._recorder.changing() as store:
-            return halts.halt(store, self._recorder.key, self._recorder.folder, agent, person(by), why)
+            return halts.halt(store, self._recorder.key, agent, person(by), why)
 
     def resume(self, agent: str = halts.EVERYONE, *, by: str | None = None, why: str = "") -> list[Halt]:
         """Lift an agent's halt, or every halt, and return those lifted."""
         with self._recorder.changing() as store:
-            return halts.resume(store, self._recorder.key, self._recorder.folder, agent, person(by), why)
+            return halts.resume(store, self._recorder.key, agent, person(by), why)
 
     def halts(self) -> list[Halt]:
         with self._recorder.reading() as store:
@@ -67,5 +67,4 @@ class Desk:
 
     def _answer(self, request_id: str, approves: bool, by: str | None, why: str) -> Request:
         with self._recorder.changing() as store:
-            key, folder = self._recorder.key, self._recorder.folder
-            return requests.answer(store, key, folder, request_id, approves, person(by), why)
+            return requests.answer(store, self._recorder.key, request_id, approves, person(by), why)

@@ -30,18 +30,18 @@ def halted(halts: Iterable[Halt], agent: str) -> Finding | None:
     return None
 
 
-def halt(store: Store, key: Key, folder: str, agent: str, by: str, why: str) -> bool:
+def halt(store: Store, key: Key, agent: str, by: str, why: str) -> bool:
     """Runs inside the caller's transaction. False if that agent was halted already."""
     from gatepost.record.scrub import scrubbed_text
 
     if not store.halts.add(Halt(_name(agent), by, scrubbed_text(key, why).rstrip("."), now())):
         return False
     append(store, key, scribe.changed(key, "halted", "", agent.strip() or UNNAMED, by, why=why))
-    _mirror(store, folder)
+    _mirror(store)
     return True
 
 
-def resume(store: Store, key: Key, folder: str, agent: str, by: str, why: str) -> list[Halt]:
+def resume(store: Store, key: Key, agent: str, by: str, why: str) -> list[Halt]:
     """Lift one halt, or with `EVERYONE` all of them, and return those lifted. Raises `OversightError`."""
     halts = store.halts.all()
     lifted = [each for each in halts if agent == EVERYONE or each.agent == _name(agent)]
@@ -50,7 +50,7 @@ def resume(store: Store, key: Key, folder: str, agent: str, by: str, why: str) -
     for each in lifted:
         store.halts.remove(each.agent)
         append(store, key, scribe.changed(key, "resumed", "", each.agent, by, why=why))
-    _mirror(store, folder)
+    _mirror(store)
     return lifted
 
 
@@ -61,9 +61,14 @@ def last_known(folder: str) -> list[Halt]:
     return []
 
 
-def _mirror(store: Store, folder: str) -> None:
+def remember(folder: str, halts: list[Halt]) -> None:
     with suppress(OSError):
-        replace_file(os.path.join(folder, HALTS), json.encode(store.halts.all()))
+        replace_file(os.path.join(folder, HALTS), json.encode(halts))
+
+
+def _mirror(store: Store) -> None:
+    if store.folder:
+        remember(store.folder, store.halts.all())
 
 
 def _name(agent: str) -> str:

@@ -141,7 +141,7 @@ def use(store: Store, request: Request) -> None:
     _save(store, replace(request, state="used", expires=now()))
 
 
-def answer(store: Store, key: Key, folder: str, request_id: str, approves: bool, by: str, why: str) -> Request:
+def answer(store: Store, key: Key, request_id: str, approves: bool, by: str, why: str) -> Request:
     """An approval that has not been used can still be rejected. Raises `OversightError`."""
     request = find(store, request_id)
     if request.state != "pending" and (approves or request.state != "approved"):
@@ -156,7 +156,7 @@ def answer(store: Store, key: Key, folder: str, request_id: str, approves: bool,
     if not approves:
         request = replace(request, state="rejected", expires=max(request.expires, given.time + request.approval_ttl))
         if request.breaker:
-            request.breaker.count_one(store, key, folder, request.agent)
+            request.breaker.count_one(store, key, request.agent)
     elif len(request.answers) >= request.approvals_needed:
         state: State = "closed" if request.sampled else "approved"
         request = replace(request, state=state, expires=given.time + request.approval_ttl)

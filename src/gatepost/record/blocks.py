@@ -1,6 +1,6 @@
 """The index: a summary of each block of entries, which lets a search pass over the block without reading it.
 
-A summary is stored when its block is full and sealed, with a keyed digest. One that is missing or was changed is
+A summary is stored when its block is full and sealed, with a MAC. One that is missing or was changed is
 worked out again from the entries, so the index cannot hide any.
 """
 
@@ -99,4 +99,4 @@ def stored_summary(key: Key, block: int, stored: bytes) -> Summary | None:
 
 
 def _digest(key: Key, block: int, body: bytes) -> bytes:
-    return key.digest(b"summary of block %d: %b" % (block, body))
+    return key.mac(b"summary of block %d: %b" % (block, body))

@@ -72,7 +72,7 @@ class Connection:
             raise StoreError(f"{self.path} cannot be created: {error.strerror}") from error
         database = SQLite(self.path, patience)
         try:
-            return database, Store(database)
+            return database, Store(database, self._folder)
         except StoreError:
             database.close()
             raise

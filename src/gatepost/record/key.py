@@ -10,15 +10,19 @@ KEY_BYTES = 32
 
 
 class Key:
-    """Keyed BLAKE2b-256 (RFC 7693), personalised for each use so that no result can stand in for another."""
+    """Keyed BLAKE2b-256 (RFC 7693), personalised for each use so that no result can stand in for another.
 
-    __slots__ = ("_digest", "_mac", "id", "secret")
+    Digests are keyed with `shared`, which a server gives to its agents. No MAC can be made from that.
+    """
 
-    def __init__(self, secret: bytes) -> None:
+    __slots__ = ("_digest", "_mac", "id", "secret", "shared")
+
+    def __init__(self, secret: bytes, shared: bytes | None = None) -> None:
         self.secret = secret
+        self.shared = shared or blake2b(key=secret, digest_size=32, person=b"gatepost shared").digest()
         self._mac = blake2b(key=secret, digest_size=32, person=b"gatepost mac")
-        self._digest = blake2b(key=secret, digest_size=32, person=b"gatepost digest")
-        self.id = blake2b(key=secret, digest_size=4, person=b"gatepost key id").hexdigest()
+        self._digest = blake2b(key=self.shared, digest_size=32, person=b"gatepost digest")
+        self.id = blake2b(key=self.shared, digest_size=4, person=b"gatepost key id").hexdigest()
 
     def mac(self, data: bytes) -> bytes:
         state = self._mac.copy()

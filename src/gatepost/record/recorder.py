@@ -36,9 +36,12 @@ T = TypeVar("T")
 
 
 class Recorder:
-    """The writer of one state folder. It opens the store on first use, and again after `close` or a fork."""
+    """The writer of one store. It opens that on first use, and again after `close` or a fork.
 
-    def __init__(self, folder: str) -> None:
+    The store is the one in `folder`, unless `database` gives the URL of a PostgreSQL database.
+    """
+
+    def __init__(self, folder: str, database: str | None = None) -> None:
         self.folder = folder
         self.problem = ""
         """Why entries are waiting, if they are."""

@@ -15,11 +15,12 @@ from gatepost.store.seals import Seals
 
 
 class Store:
-    """Group calls with `database.transaction()`."""
+    """Group calls with `database.transaction()`. `folder` holds the files beside an embedded store."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, folder: str | None = None) -> None:
         migrate(database)
         self.database = database
+        self.folder = folder
         self.entries = Entries(database)
         self.kept = KeptValues(database)
         self.kept_batches = KeptBatches(database)

@@ -1,0 +1,1 @@
+"""The HTTP API. Each module has a `ROUTES` list."""

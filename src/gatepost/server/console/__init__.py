@@ -1,0 +1,1 @@
+"""The pages for people. Each module in `pages` has a `ROUTES` list."""

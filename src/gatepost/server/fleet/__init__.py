@@ -1,0 +1,1 @@
+"""Deciding and recording for agents."""

@@ -1,0 +1,3 @@
+"""A server's index of the record."""
+
+STATEMENTS: tuple[str, ...] = ()

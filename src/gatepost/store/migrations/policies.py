@@ -1,0 +1,3 @@
+"""The policies that a server has held."""
+
+STATEMENTS: tuple[str, ...] = ()
