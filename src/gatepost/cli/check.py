@@ -9,10 +9,11 @@ from functools import cache
 from msgspec import to_builtins
 
 from gatepost.cli import ALLOWED, STOPPED, state
-from gatepost.cli.output import ACTION_STYLES, complain, say, say_finding, say_json, say_marked, spelled_out
+from gatepost.cli.output import ACTION_STYLES, complain, say, say_finding, say_json, say_marked
 from gatepost.model.decision import Action, Decision
 from gatepost.model.effects import Effect
 from gatepost.model.errors import GatepostError
+from gatepost.model.wording import spelled_out
 from gatepost.oversight.kept_call import text_at
 from gatepost.scan.display import blotted, excerpt, finding_as_json
 from gatepost.whatif.trial import TrialGate

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from gatepost.cli import ALLOWED, STOPPED
-from gatepost.cli.output import console, counted, say, say_json
+from gatepost.cli.output import console, say, say_json
 from gatepost.model.errors import GatepostError
+from gatepost.model.wording import counted
 from gatepost.policy import load_policy
 from gatepost.store.folder import state_folder
 from gatepost.vet.intel.index import AdvisoryIndex

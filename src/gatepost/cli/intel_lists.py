@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from gatepost.cli import ALLOWED
-from gatepost.cli.output import console, counted, say
+from gatepost.cli.output import console, say
 from gatepost.model.errors import GatepostError
+from gatepost.model.wording import counted
 from gatepost.policy import load_policy
 from gatepost.store.folder import state_folder
 from gatepost.vet.names.refresh import SOURCES, refresh

@@ -1,8 +1,9 @@
 """`gatepost log`: the record, newest first."""
 
 from gatepost.cli import state
-from gatepost.cli.output import ACTION_STYLES, Part, complain, counted, say, say_json
+from gatepost.cli.output import ACTION_STYLES, Part, complain, say, say_json
 from gatepost.model.errors import GatepostError
+from gatepost.model.wording import counted
 from gatepost.record.entry import Changed, Decided, Gap, Step
 from gatepost.record.export.words import UNREADABLE, as_data, happening, verb
 from gatepost.record.history import Line, history

@@ -6,8 +6,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from gatepost.model.decision import Action, Finding, Severity
-from gatepost.model.values import UNKNOWN
 from gatepost.model.visible import visible
+from gatepost.model.wording import spelled_out
 from gatepost.read.secrets import mask_secrets
 from gatepost.scan.display import to_json
 
@@ -75,14 +75,6 @@ def width(text: str) -> int:
     from rich.cells import cell_len
 
     return cell_len(_printable(text))
-
-
-def spelled_out(text: str) -> str:
-    return text.replace(UNKNOWN, "<unknown>")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _printable(text: str) -> str:

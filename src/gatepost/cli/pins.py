@@ -1,14 +1,10 @@
 """`gatepost pins`."""
 
-import difflib
-import json as json_text
-from collections.abc import Iterator
-
 from msgspec import to_builtins
 
 from gatepost.cli import state
-from gatepost.cli.moments import roughly
 from gatepost.cli.output import complain, say, say_json, say_unmasked
+from gatepost.model.wording import roughly
 from gatepost.oversight.people import person
 from gatepost.record.entry import now
 from gatepost.record.moments import as_text
@@ -16,6 +12,7 @@ from gatepost.store.folder import state_folder
 from gatepost.vet.definitions import pins as pinning
 from gatepost.vet.definitions.invisible import spelled
 from gatepost.vet.definitions.pins import Pin, Standing
+from gatepost.vet.definitions.words import difference, flag_in_words, subject
 
 _STYLES = {"held": "yellow", "pinned": "green", "rejected": "red", "+": "green", "-": "red"}
 
@@ -25,7 +22,7 @@ def pins(pin_id: str | None, *, all: bool, json: bool) -> int:
         with state.existing(f"pin {pin_id!r}") as recorder, recorder.reading() as store:
             standing = pinning.find(store, pin_id)
         if json:
-            say_json({**_as_json(standing.pin), "diff": list(_difference(standing))})
+            say_json({**_as_json(standing.pin), "diff": list(difference(standing))})
         else:
             _say_pin(standing)
         return 0
@@ -39,7 +36,7 @@ def pins(pin_id: str | None, *, all: bool, json: bool) -> int:
             say_json(_as_json(pin))
             continue
         age = (f", seen {roughly(now() - pin.seen)} ago", "dim")
-        say((pin.id, "bold"), f"  {_subject(pin)}  ", (pin.state, _STYLES[pin.state]), age)
+        say((pin.id, "bold"), f"  {subject(pin)}  ", (pin.state, _STYLES[pin.state]), age)
         if pin.flags:
             say(" " * 14, (", ".join(dict.fromkeys(flag.code for flag in pin.flags)), "yellow"))
     if not found:
@@ -54,51 +51,26 @@ def answer(pin_id: str, approves: bool, *, by: str | None, why: str) -> int:
     with state.existing(f"pin {pin_id!r}") as recorder, recorder.changing() as store:
         pin = pinning.answer(store, recorder.key, pin_id, approves, name, why)
     verb = ("Approved", "bold green") if approves else ("Rejected", "bold red")
-    say(verb, f" {pin.id}, {_subject(pin)}, as {name}.")
+    say(verb, f" {pin.id}, {subject(pin)}, as {name}.")
     return 0
-
-
-def _subject(pin: Pin) -> str:
-    what = {"tool": f"tool {pin.name[:80]}", "instructions": "the instructions", "launch": "the use"}[pin.kind]
-    return f"{what} of {pin.server}"
 
 
 def _say_pin(standing: Standing) -> None:
     pin = standing.pin
-    say((f"Pin {pin.id}", "bold"), f", {_subject(pin)}: ", (pin.state, _STYLES[pin.state]))
+    say((f"Pin {pin.id}", "bold"), f", {subject(pin)}: ", (pin.state, _STYLES[pin.state]))
     for flag in pin.flags:
-        say("  ", (flag.code, "bold"), ": ", flag.message if pin.kind == "launch" else f"It {flag.message}.")
+        say("  ", (flag.code, "bold"), ": ", flag_in_words(pin, flag))
         if flag.excerpt:
             say_unmasked((f"    {spelled(flag.field)} | ", "dim"), spelled(flag.excerpt))
     if pin.kind != "launch":
         say()
         say(("What has changed" if standing.earlier else "The definition", "bold"))
         # Nothing is masked: this is the server's text, and a mask could cover what it hides.
-        for line in _difference(standing):
+        for line in difference(standing):
             say_unmasked("  ", (line, _STYLES.get(line[0], "")))
     if pin.state == "held":
         say()
         say((f"gatepost pins approve {pin.id}   or   gatepost pins reject {pin.id}", "dim"))
-
-
-def _difference(standing: Standing) -> Iterator[str]:
-    before = list(_lines(standing.earlier.definition, "")) if standing.earlier else []
-    after = list(_lines(standing.pin.definition, ""))
-    for line in list(difflib.unified_diff(before, after, lineterm=""))[2:]:
-        if not line.startswith("@"):
-            yield f"{line[0]} {line[1:]}"
-
-
-def _lines(value: object, field: str) -> Iterator[str]:
-    """Each line starts with its field, so that it can be read alone and cannot pass for one of ours."""
-    if isinstance(value, dict | list) and value:
-        for key, item in sorted(value.items()) if isinstance(value, dict) else enumerate(value):
-            name = key if str(key).replace("_", "a").isalnum() else json_text.dumps(key)
-            yield from _lines(item, f"{field}.{name}" if field else str(name))
-    elif isinstance(value, str):
-        yield from (spelled(f"{field} | {line}").lstrip() for line in value.split("\n"))
-    else:
-        yield spelled(f"{field} = {json_text.dumps(value)}")
 
 
 def _as_json(pin: Pin) -> dict[str, object]:

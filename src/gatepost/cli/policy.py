@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from msgspec import to_builtins
 
 from gatepost.assess import absolute, assess
-from gatepost.cli.output import counted, say, say_json
+from gatepost.cli.output import say, say_json
 from gatepost.cli.rules import example_text
 from gatepost.model.call import Call
 from gatepost.model.decision import Decision
 from gatepost.model.errors import PolicyError
+from gatepost.model.wording import counted
 from gatepost.policy import Policy, load_policy
 from gatepost.policy.custom import as_example
 from gatepost.rules.rule import Example, as_call

@@ -4,9 +4,10 @@ from contextlib import suppress
 
 from gatepost.cli import state
 from gatepost.cli.moments import as_clock
-from gatepost.cli.output import ACTION_STYLES, counted, say, say_json, spelled_out
-from gatepost.cli.whole_call import glimpse
+from gatepost.cli.output import ACTION_STYLES, say, say_json
 from gatepost.model.errors import PolicyError
+from gatepost.model.wording import counted, spelled_out
+from gatepost.oversight.shown_call import glimpse
 from gatepost.policy import Policy, load_policy
 from gatepost.policy.policy import MODES
 from gatepost.record.moments import as_text

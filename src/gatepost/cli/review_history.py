@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gatepost.cli import ALLOWED
-from gatepost.cli.output import ACTION_STYLES, counted, say, say_json, spelled_out
+from gatepost.cli.output import ACTION_STYLES, say, say_json
 from gatepost.hosts.coding.history import Review, Stopped
 from gatepost.hosts.coding.transcripts import transcripts_in, usual_places
 from gatepost.model.decision import Action
 from gatepost.model.errors import GatepostError
+from gatepost.model.wording import counted, spelled_out
 from gatepost.policy import load_policy
 from gatepost.policy.trust import find_sources, layered
 from gatepost.read.secrets import mask_secrets

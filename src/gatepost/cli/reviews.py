@@ -3,27 +3,21 @@
 from msgspec import to_builtins
 
 from gatepost.cli import state
-from gatepost.cli.moments import as_clock, roughly
-from gatepost.cli.output import ACTION_STYLES, Part, complain, counted, say, say_json, spelled_out
-from gatepost.cli.whole_call import glimpse, say_arguments
+from gatepost.cli.moments import as_clock
+from gatepost.cli.output import ACTION_STYLES, Part, complain, say, say_json
+from gatepost.cli.whole_call import say_arguments
 from gatepost.model.errors import StoreError
-from gatepost.model.fields import as_number
+from gatepost.model.wording import roughly, spelled_out
 from gatepost.oversight.desk import Desk
 from gatepost.oversight.kept_call import EFFECTS_KEPT, KeptCall, is_altered, kept_call
 from gatepost.oversight.requests import Request
+from gatepost.oversight.shown_call import glimpse
+from gatepost.oversight.words import consequence, is_trial, stakes_in_words, state_in_words
 from gatepost.record.entry import now
 from gatepost.record.moments import as_text
 from gatepost.store.folder import state_folder
-from gatepost.whatif.trial import is_trial
 
 _STYLES = {"pending": "yellow", "approved": "green", "rejected": "red"}
-_STATES = {
-    "approved": "approved; the same call will run once",
-    "used": "approved, and the call was let through",
-    "closed": "closed",
-    "expired": "expired; the call did not run",
-    "rejected": "rejected",
-}
 _WAITING, _SAMPLED, _TRIED, _PAST = (
     "Waiting for an answer",
     "Already ran, and sampled for a later look",
@@ -61,21 +55,8 @@ def answer(request_id: str, approves: bool, *, by: str | None, why: str, json: b
             say_json(_as_json(desk, request))
             return 0
     verb = ("Approved", "bold green") if approves else ("Rejected", "bold red")
-    say(verb, f" {request.id}, {_subject(request)}, as {request.answers[-1].by}. {_consequence(request)}")
+    say(verb, f" {request.id}, {_subject(request)}, as {request.answers[-1].by}. {consequence(request)}")
     return 0
-
-
-def _consequence(request: Request) -> str:
-    left = roughly(request.expires - now())
-    if request.sampled:
-        return "That call has run already, and your answer is on record."
-    if request.state == "pending":
-        return "It still needs the approval of a different person."
-    if request.state == "rejected":
-        return f"The same call is refused for {left}."
-    if is_trial(request.agent):
-        return f"The same `gatepost check` is allowed once, within {left}. No agent's call is released."
-    return f"The very same call will run once, if it comes within {left}."
 
 
 def _say_queue(desk: Desk, requests: list[Request]) -> None:
@@ -120,14 +101,14 @@ def _subject(request: Request) -> str:
 
 def _say_request(desk: Desk, request: Request) -> None:
     call = kept_call(desk.values_of(request))
-    say((f"Request {request.id}", "bold"), ": ", (_state_in_words(request), _STYLES.get(request.state, "")))
+    say((f"Request {request.id}", "bold"), ": ", (state_in_words(request), _STYLES.get(request.state, "")))
     is_open = request.state in ("pending", "approved")
     facts = {
         "Agent": request.agent,
         "Tool": request.tool,
         "Folder": call.cwd if call else "",
         "Case": request.case,
-        "Stakes": _stakes(call.stakes) if call and call.stakes else "",
+        "Stakes": stakes_in_words(call.stakes) if call and call.stakes else "",
         "Opened": f"{as_clock(request.opened)} ({roughly(now() - request.opened)} ago)",
         "Expires": f"{as_clock(request.expires)} (in {roughly(request.expires - now())})" if is_open else "",
     }
@@ -148,17 +129,6 @@ def _say_request(desk: Desk, request: Request) -> None:
     if request.state == "pending":
         say()
         say((f"gatepost approve {request.id} --why '...'   or   gatepost reject {request.id} --why '...'", "dim"))
-
-
-def _state_in_words(request: Request) -> str:
-    if request.sampled:
-        return f"a sample of what already ran; {'not looked at yet' if request.state == 'pending' else request.state}"
-    missing = request.approvals_needed - len(request.answers)
-    words = (
-        _STATES.get(request.state)
-        or f"waits for {counted(missing, 'more approval' if request.answers else 'approval')}"
-    )
-    return f"{words} (only a trial with `gatepost check`)" if is_trial(request.agent) else words
 
 
 def _say_call(call: KeptCall) -> None:
@@ -182,11 +152,6 @@ def _say_call(call: KeptCall) -> None:
 def _say_title(title: str) -> None:
     say()
     say((title, "bold"))
-
-
-def _stakes(text: str) -> str:
-    number = as_number(text)
-    return "cannot be read, so they may be any" if number is None else f"{number:,}"
 
 
 def _as_json(desk: Desk, request: Request) -> dict[str, object]:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from gatepost.cli import ALLOWED, MISUSE, STOPPED
-from gatepost.cli.output import complain, console, counted, say, say_finding, say_json, say_marked
+from gatepost.cli.output import complain, console, say, say_finding, say_json, say_marked
+from gatepost.model.wording import counted
 from gatepost.policy import Policy
 from gatepost.scan import baseline as baselines
 from gatepost.scan.formats import as_json, as_sarif

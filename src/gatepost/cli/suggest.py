@@ -1,8 +1,9 @@
 """`gatepost policy suggest`: a draft of the least authority, from the record."""
 
 from gatepost.cli import state
-from gatepost.cli.output import counted, say_json, say_unmasked
+from gatepost.cli.output import say_json, say_unmasked
 from gatepost.model.errors import GatepostError
+from gatepost.model.wording import counted
 from gatepost.policy import load_policy
 from gatepost.record.selection import Selection
 from gatepost.whatif.draft import as_toml, authority_of, budgets_of

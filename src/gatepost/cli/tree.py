@@ -1,12 +1,9 @@
 """`gatepost tree`: who holds what authority, and how much of it is left."""
 
-from collections.abc import Iterator
-
-from gatepost.authority.places import in_brief
 from gatepost.authority.tree import Budget, Left, Node, tree
-from gatepost.cli.moments import roughly
+from gatepost.authority.words import left_in_words
 from gatepost.cli.output import Part, say, say_json
-from gatepost.model.durations import SECOND, in_words
+from gatepost.model.durations import SECOND
 from gatepost.oversight.halts import halted
 from gatepost.record.entry import now
 from gatepost.record.moments import as_text
@@ -35,31 +32,11 @@ def _say_node(node: Node, halts: list[Halt], time: int, first: str, indent: str)
     if node.left and halted(halts, node.agent):
         state = ("halted", "bold red")
     say((first, "dim"), name, "  ", state, (f"  {node.count:,} grants" if node.count > 1 else f"  {node.id}", "dim"))
-    for label, text in _details(node.agent, node.left, time) if node.left else ():
+    for label, text, _ in left_in_words(node.agent, node.left, time) if node.left else ():
         say((f"{indent}{'|' if node.children else ' '}   {label:<11}", "dim"), text)
     for child in node.children:
         last = child is node.children[-1]
         _say_node(child, halts, time, indent + ("`-- " if last else "|-- "), indent + ("    " if last else "|   "))
-
-
-def _details(agent: str, left: Left, time: int) -> Iterator[tuple[str, str]]:
-    def amount(budget: Budget, of_what: str = "") -> str:
-        whose = "" if budget.set_by == agent else f" (limit of {budget.set_by})"
-        return f"{budget.left:,} of {budget.limit:,} left{of_what}{whose}"
-
-    yield "may use", in_brief(left.tools)
-    if left.hand_on:
-        yield "hands on", in_brief(left.hand_on)
-    if left.calls:
-        yield "calls", amount(left.calls)
-    for total in left.totals:
-        yield "total", amount(total, f" for {total.what}")
-    for rate in left.rates:
-        yield "rate", amount(rate, f" for {rate.what} in {in_words(rate.per or 0)}")
-    if left.delegates:
-        yield "delegates", amount(left.delegates)
-    if left.expires:
-        yield "time", f"{roughly(left.expires - time)} left"
 
 
 def _as_json(node: Node, halts: list[Halt]) -> dict[str, object]:

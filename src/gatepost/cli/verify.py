@@ -4,8 +4,9 @@ import os
 
 from msgspec import to_builtins
 
-from gatepost.cli.output import counted, say, say_json
+from gatepost.cli.output import say, say_json
 from gatepost.model.errors import GatepostError, StoreError
+from gatepost.model.wording import counted
 from gatepost.record.evidence import Record, VerificationError, Verified, verify_bundle
 from gatepost.record.proof.verdict import Fault
 

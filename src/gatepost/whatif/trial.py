@@ -13,6 +13,7 @@ from gatepost.model.claim import Claim
 from gatepost.model.decision import Decision
 from gatepost.model.durations import SECOND
 from gatepost.model.errors import PolicyError
+from gatepost.oversight.words import TRIAL, is_trial
 from gatepost.policy import Policy
 from gatepost.record import scribe
 from gatepost.record.recorder import Recorder
@@ -25,12 +26,7 @@ if TYPE_CHECKING:
     from gatepost.gate.grants import Grants
     from gatepost.oversight.webhook import Webhook
 
-TRIAL = "gatepost-check"
 REQUEST_SECONDS = 15 * 60
-
-
-def is_trial(agent: str) -> bool:
-    return agent.rpartition("/")[2] == TRIAL
 
 
 def tried_as(agent: str) -> str:

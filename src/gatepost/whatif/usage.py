@@ -8,6 +8,7 @@ from gatepost.model.decision import Action
 from gatepost.model.durations import SECOND
 from gatepost.model.errors import PolicyError
 from gatepost.oversight.halts import UNNAMED
+from gatepost.oversight.words import is_trial
 from gatepost.policy import Policy
 from gatepost.record.entry import Decided
 from gatepost.record.recorder import Recorder
@@ -15,7 +16,6 @@ from gatepost.record.selection import Selection
 from gatepost.whatif.observed_arguments import ObservedArguments
 from gatepost.whatif.observed_effects import ObservedEffects
 from gatepost.whatif.recorded import Recorded, decisions, is_stand_in, with_call
-from gatepost.whatif.trial import is_trial
 from gatepost.world.local import LocalFacts
 
 _MINUTE = 60 * SECOND
