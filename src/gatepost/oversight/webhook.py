@@ -9,10 +9,11 @@ from base64 import b64decode, b64encode
 from collections import deque
 from datetime import UTC, datetime
 from html import escape
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from msgspec import json
 
+from gatepost.connections import pool_through, proxy_for
 from gatepost.model.durations import SECOND
 from gatepost.model.errors import PolicyError
 from gatepost.oversight.requests import Request, WebhookTable
@@ -54,16 +55,7 @@ class _Outbox:
     """One thread sends, in order, for as long as anything waits."""
 
     def __init__(self, url: str, secret: bytes) -> None:
-        from urllib.request import getproxies, proxy_bypass
-
-        import urllib3
-
-        host = urlsplit(url).hostname or ""
-        is_direct = host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(host)
-        proxy = None if is_direct else getproxies().get(urlsplit(url).scheme)
-        login = urllib3.util.parse_url(proxy).auth if proxy else None
-        headers = urllib3.make_headers(proxy_basic_auth=unquote(login)) if login else None
-        self._http = urllib3.ProxyManager(proxy, proxy_headers=headers) if proxy else urllib3.PoolManager()
+        self._http = pool_through(proxy_for(url))
         self._url, self._secret = url, secret
         self._waiting: deque[tuple[str, bytes]] = deque()
         self._lock = threading.Lock()

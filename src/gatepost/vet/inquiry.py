@@ -9,9 +9,10 @@ from typing import TypeVar
 
 from msgspec import MsgspecError, json
 
+from gatepost.connections import CONNECTIONS
 from gatepost.vet.cache import Cache
 from gatepost.vet.settings import VetSettings, host_of
-from gatepost.vet.web import CONNECTIONS, MAX_REPLY_BYTES, LookupFailed, NoAnswer, Reply, fetch
+from gatepost.vet.web import MAX_REPLY_BYTES, LookupFailed, NoAnswer, Reply, fetch
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)

@@ -1,6 +1,5 @@
 """The one HTTP client of vetting."""
 
-import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,16 +9,16 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
+from gatepost.connections import pool_through, proxy_for
 from gatepost.model.errors import GatepostError
 from gatepost.vet.settings import host_of
 
 if TYPE_CHECKING:
-    from urllib3 import BaseHTTPResponse, PoolManager
+    from urllib3 import BaseHTTPResponse
 
 MAX_REPLY_BYTES = 64 * 1024 * 1024
 """After decompression. The documents of some npm packages pass 30 MB."""
 
-CONNECTIONS = 16
 _CHUNK_BYTES = 256 * 1024
 
 
@@ -85,7 +84,7 @@ def streamed(
         parts = urllib3.util.parse_url(url)
         login = parts.auth and unquote(parts.auth if ":" in parts.auth else f"{parts.auth}:")
         sent = urllib3.make_headers(accept_encoding="gzip", user_agent=_user_agent(), basic_auth=login)
-        response = _pool(_proxy_for(parts.scheme or "", parts.netloc or ""), os.getpid()).request(
+        response = pool_through(proxy_for(parts.url)).request(
             "GET" if body is None else "POST",
             parts._replace(auth=None).url,
             body=body,
@@ -112,26 +111,6 @@ def streamed(
 def chunks(response: "BaseHTTPResponse") -> Iterator[bytes]:
     """Each piece as it arrives, so that a reply that trickles cannot outlast a deadline."""
     return iter(lambda: response.read1(_CHUNK_BYTES, decode_content=True), b"")
-
-
-def _proxy_for(scheme: str, place: str) -> str | None:
-    from urllib.request import getproxies, proxy_bypass
-
-    proxies = getproxies()
-    proxy = None if proxy_bypass(place) else proxies.get(scheme) or proxies.get("all")
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
-
-
-@cache
-def _pool(proxy: str | None, process: int) -> "PoolManager":
-    """`process` keeps a forked child off its parent's connections."""
-    import urllib3
-
-    if proxy is None:
-        return urllib3.PoolManager(maxsize=CONNECTIONS)
-    login = urllib3.util.parse_url(proxy).auth
-    headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
-    return urllib3.ProxyManager(proxy, proxy_headers=headers, maxsize=CONNECTIONS)
 
 
 @cache

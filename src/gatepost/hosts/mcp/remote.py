@@ -1,20 +1,20 @@
 """A server that is reached over streamable HTTP. No message holds its address or a header, since both hold secrets."""
 
-import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import urllib3
 from urllib3 import BaseHTTPResponse as Response
 
+from gatepost.connections import pool_through, proxy_for
 from gatepost.hosts.mcp.catalogue import LISTING_SECONDS, Unanswered
 from gatepost.hosts.mcp.events import Event, read_events
 from gatepost.hosts.mcp.headers import EVENTS, JSON, Headers, end_to_end, media_type, mirrored
 from gatepost.hosts.mcp.messages import MAX_MESSAGE_BYTES, BadMessage, Message, TooLarge
 from gatepost.hosts.mcp.replies import read_reply
 
-_CONNECT_SECONDS, _KEPT_CONNECTIONS = 10, 16
+_CONNECT_SECONDS = 10
 _FAILURES = (urllib3.exceptions.HTTPError, OSError, ValueError)
 
 
@@ -23,9 +23,7 @@ class Remote:
 
     def __init__(self, url: str, headers: Headers) -> None:
         self._url, self._headers = url, headers
-        parts = urlsplit(url)
-        proxy = None if urllib.request.proxy_bypass(parts.netloc) else urllib.request.getproxies().get(parts.scheme)
-        self._pool = _through(proxy) if proxy else urllib3.PoolManager(maxsize=_KEPT_CONNECTIONS)
+        self._pool = pool_through(proxy_for(url))
 
     @contextmanager
     def request(
@@ -93,9 +91,3 @@ def break_off(response: Response) -> None:
     """From another thread. The server takes that as a cancellation."""
     with suppress(ValueError, RuntimeError, OSError):
         response.shutdown()
-
-
-def _through(proxy: str) -> urllib3.PoolManager:
-    address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-    login = urllib3.make_headers(proxy_basic_auth=address.auth and unquote(address.auth))
-    return urllib3.ProxyManager(address.url, proxy_headers=login, maxsize=_KEPT_CONNECTIONS)

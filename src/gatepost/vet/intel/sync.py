@@ -10,12 +10,13 @@ from urllib.parse import quote
 
 from msgspec import MsgspecError, convert
 
+from gatepost.connections import CONNECTIONS
 from gatepost.vet.intel.advisory import OSV_NAMES, Id, Record, timestamp
 from gatepost.vet.intel.index import AdvisoryIndex, Coverage, Update
 from gatepost.vet.intel.load import Progress, load, read_record, unzipped
 from gatepost.vet.settings import DAY, host_of
 from gatepost.vet.targets import Ecosystem
-from gatepost.vet.web import CONNECTIONS, LookupFailed, chunks, fetch, streamed
+from gatepost.vet.web import LookupFailed, chunks, fetch, streamed
 
 MOST_SINGLE_RECORDS = 3000
 """With more changes than this, the whole export is quicker."""

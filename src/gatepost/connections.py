@@ -1,0 +1,38 @@
+"""HTTP connections, through the proxy that the environment names."""
+
+import os
+from functools import cache
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+if TYPE_CHECKING:
+    from urllib3 import PoolManager
+
+CONNECTIONS = 16
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+def proxy_for(url: str) -> str | None:
+    from urllib.request import getproxies, proxy_bypass
+
+    parts, proxies = urlsplit(url), getproxies()
+    if parts.hostname in LOOPBACK or proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return None
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def pool_through(proxy: str | None) -> "PoolManager":
+    return _pool(proxy, os.getpid())
+
+
+@cache
+def _pool(proxy: str | None, process: int) -> "PoolManager":
+    """`process` keeps a forked child off its parent's connections."""
+    import urllib3
+
+    if proxy is None:
+        return urllib3.PoolManager(maxsize=CONNECTIONS)
+    login = urllib3.util.parse_url(proxy).auth
+    headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
+    return urllib3.ProxyManager(proxy, proxy_headers=headers, maxsize=CONNECTIONS)

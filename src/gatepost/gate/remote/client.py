@@ -1,0 +1,120 @@
+"""Requests to a server, and what its refusals mean."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import IO, Any, TypeVar
+
+import urllib3
+from msgspec import MsgspecError, Struct, json
+
+from gatepost.connections import pool_through, proxy_for
+from gatepost.gate.remote.address import API_KEY, server_from_environment
+from gatepost.model.errors import GatepostError, OversightError, StoreError
+
+__all__ = ["Client", "KeyRefused", "server_from_environment"]
+
+PATIENCE_SECONDS = 30.0
+MAX_REPLY_BYTES = 256 * 1024 * 1024
+_CONNECT_SECONDS = 3.0
+_CHUNK_BYTES = 256 * 1024
+
+T = TypeVar("T")
+
+
+class KeyRefused(StoreError):
+    """The server does not know this key, or has revoked it."""
+
+
+class Forbidden(OversightError):
+    """The key's role may not do this."""
+
+
+class Interrupted(StoreError):
+    """The connection or the replica failed at once, so another try may well work."""
+
+
+class _Problem(Struct):
+    error: str
+    message: str
+
+
+class Client:
+    """Threads and forked children may share it."""
+
+    def __init__(self, url: str, api_key: str) -> None:
+        self.url = url
+        self._proxy = proxy_for(url)
+        self._headers = {"Authorization": f"Bearer {api_key}", "Content-Type": "application/json"}
+
+    def ask(self, method: str, path: str, body: object, answer_type: type[T], patience: float = PATIENCE_SECONDS) -> T:
+        """Raises `OversightError` if the server refuses, and `StoreError` if it gives no usable answer in time."""
+        deadline, content = time.monotonic() + patience, bytearray()
+        with self._response(method, path, body, patience) as response:
+            # A piece at a time, so that a reply that trickles cannot outlast the deadline.
+            while response.length_remaining != 0 and (chunk := response.read1(_CHUNK_BYTES)):
+                content += chunk
+                if len(content) > MAX_REPLY_BYTES or time.monotonic() > deadline:
+                    raise StoreError(f"{self.url} did not finish its answer in time")
+        try:
+            answer: T = _decoder(answer_type).decode(content or b"null")
+        except (MsgspecError, UnicodeError, RecursionError):
+            raise StoreError(f"{self.url} sent an answer that is not a Gatepost server's of this version") from None
+        return answer
+
+    def download(self, path: str, file: IO[bytes], patience: float = 3600) -> None:
+        with self._response("GET", path, None, patience) as response:
+            file.writelines(response.stream(_CHUNK_BYTES))
+
+    @contextmanager
+    def _response(self, method: str, path: str, body: object, patience: float) -> Iterator[urllib3.BaseHTTPResponse]:
+        try:
+            response = pool_through(self._proxy).urlopen(
+                method,
+                self.url + path,
+                body=None if body is None else json.encode(body),
+                headers=self._headers,
+                timeout=urllib3.Timeout(connect=min(patience, _CONNECT_SECONDS), read=patience),
+                retries=False,
+                redirect=False,  # The key must go nowhere else.
+                preload_content=False,
+            )
+            try:
+                if not 200 <= response.status < 300:
+                    raise self._refusal(response.status, response.read(_CHUNK_BYTES))
+                yield response
+            finally:
+                if not response.closed:
+                    response.close()
+                response.release_conn()
+        except (urllib3.exceptions.NewConnectionError, urllib3.exceptions.ProtocolError) as error:
+            raise Interrupted(f"{self.url} cannot be reached ({_cause(error)})") from None
+        except urllib3.exceptions.TimeoutError:
+            raise StoreError(f"{self.url} did not answer within {patience:.2g} s") from None
+        except urllib3.exceptions.HTTPError as error:
+            raise StoreError(f"{self.url} cannot be reached ({_cause(error)})") from None
+
+    def _refusal(self, status: int, content: bytes) -> GatepostError:
+        try:
+            message = json.decode(content, type=_Problem).message
+        except (MsgspecError, UnicodeError, RecursionError):
+            # Whatever stands in front of the server has no say on keys.
+            return (Interrupted if status >= 500 else StoreError)(f"{self.url} answered with status {status}")
+        if status == 401:
+            return KeyRefused(f"{self.url} does not accept this key: check {API_KEY}, or ask for a new one")
+        if status >= 500 or status == 429:
+            return (StoreError if status == 429 else Interrupted)(f"{self.url} answered: {message.rstrip('.')}")
+        return (Forbidden if status == 403 else OversightError)(message)
+
+
+@cache
+def _decoder(answer_type: Any) -> json.Decoder[Any]:
+    return json.Decoder(answer_type)
+
+
+def _cause(error: BaseException) -> str:
+    """The system's own words, since the library's hold the address of a proxy."""
+    while inner := error.__cause__ or next((each for each in error.args if isinstance(each, BaseException)), None):
+        error = inner
+    return getattr(error, "strerror", None) or type(error).__name__
