@@ -14,7 +14,14 @@ if TYPE_CHECKING:
     from gatepost.model.call import Call
     from gatepost.model.decision import Action, Decision, Finding, Severity
     from gatepost.model.durations import Rate
-    from gatepost.model.errors import AuthorityError, GatepostError, OversightError, PolicyError, StoreError
+    from gatepost.model.errors import (
+        AuthorityError,
+        ExtraMissing,
+        GatepostError,
+        OversightError,
+        PolicyError,
+        StoreError,
+    )
     from gatepost.model.facts import Facts
     from gatepost.witness.case import Case
 
@@ -26,6 +33,7 @@ __all__ = [
     "Case",
     "Decision",
     "Effects",
+    "ExtraMissing",
     "Facts",
     "Finding",
     "Gate",
@@ -53,6 +61,7 @@ _HOMES = {
     "Case": "witness.case",
     "Decision": "model.decision",
     "Effects": "authority.authority",
+    "ExtraMissing": "model.errors",
     "Facts": "model.facts",
     "Finding": "model.decision",
     "Gate": "gate",

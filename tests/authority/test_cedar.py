@@ -132,7 +132,7 @@ def test_a_file_as_people_save_it():
         (PERMIT + "forbid(principal == ?principal, action, resource);", "line 2: a template"),
         ("permit(principal, action, resource) when { context.session.call_count < 3 };", "no call_count"),
         ("// nothing\n", "permits nothing"),
-        (PERMIT.encode("utf-16"), "not UTF-8"),
+        ("// caf\xe9".encode("latin-1"), "not UTF-8"),
     ],
 )
 def test_a_bad_file_fails_at_set_up(policies, problem):
@@ -146,4 +146,4 @@ def test_a_missing_file_or_extra_is_named():
     gate_with(PERMIT)
     without = "import sys, gatepost; sys.modules['cedarpy'] = None; gatepost.Gate()"
     last = subprocess.run([sys.executable, "-c", without], capture_output=True, text=True).stderr.splitlines()[-1]
-    assert "PolicyError" in last and "gatepost[cedar]" in last
+    assert "PolicyError" in last and "`cedar` extra" in last

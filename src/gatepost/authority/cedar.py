@@ -12,11 +12,13 @@ from gatepost.authority.cedar_input import Ambiguous, Uses, as_cedar, attributes
 from gatepost.model.call import Call
 from gatepost.model.decision import Finding, objection
 from gatepost.model.errors import PolicyError
+from gatepost.model.extras import advice
+from gatepost.model.text import decoded
 
 try:
     import cedarpy
 except ImportError as error:
-    raise PolicyError("cedar: Cedar policies need an extra: pip install 'gatepost[cedar]'") from error
+    raise PolicyError(advice("cedar", "cedar: a Cedar policy")) from error
 
 _RESOURCE = {"type": "Resource", "id": "agent"}
 _REMEDY = "Stay within that policy, or report that the task needs more."
@@ -29,7 +31,7 @@ class Cedar:
 
     def __init__(self, path: str) -> None:
         try:
-            self.source = Path(path).read_text(encoding="utf-8-sig")
+            self.source = decoded(Path(path).read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
         except OSError as error:
             raise PolicyError(f"{path} cannot be read: {error.strerror}") from None
         except UnicodeError:

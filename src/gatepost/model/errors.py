@@ -9,6 +9,10 @@ class PolicyError(GatepostError):
     """The policy or an option is not valid. Gatepost never falls back to defaults."""
 
 
+class ExtraMissing(GatepostError, ImportError):
+    """A feature needs packages that the plain install leaves out."""
+
+
 class StoreError(GatepostError):
     """The store cannot be opened, read or written."""
 

@@ -2,15 +2,15 @@
 
 import os
 import re
-from typing import Self
-
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.serialization import load_pem_private_key
-from joserfc.jwk import OKPKey
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
 from gatepost.model.errors import AuthorityError
+from gatepost.model.text import decoded
 from gatepost.store.folder import create_once
+
+if TYPE_CHECKING:
+    from gatepost.authority.tokens.jose import Ed25519PrivateKey
 
 # The last character holds two spare bits. With those zero, a key has one spelling.
 is_public_key = re.compile(r"[A-Za-z0-9_-]{42}[AEIMQUYcgkosw048]").fullmatch
@@ -19,29 +19,32 @@ is_public_key = re.compile(r"[A-Za-z0-9_-]{42}[AEIMQUYcgkosw048]").fullmatch
 class SigningKey:
     """The private key of a holder or an issuer. Others need only `public`."""
 
-    def __init__(self, key: Ed25519PrivateKey) -> None:
-        if not isinstance(key, Ed25519PrivateKey):
+    def __init__(self, key: "Ed25519PrivateKey") -> None:
+        from gatepost.authority.tokens import jose
+
+        if not isinstance(key, jose.Ed25519PrivateKey):
             raise AuthorityError("bad_key", "Expected an Ed25519 private key.")
-        self.jwk = OKPKey.import_key(key)
+        self.jwk = jose.OKPKey.import_key(key)
         self.public = str(self.jwk.as_dict(private=False)["x"])
 
     @classmethod
     def generate(cls) -> Self:
-        return cls(Ed25519PrivateKey.generate())
+        from gatepost.authority.tokens import jose
+
+        return cls(jose.Ed25519PrivateKey.generate())
 
     @classmethod
     def load_or_create(cls, path: str | os.PathLike[str]) -> Self:
         """The key in a PEM file. If there is no such file, a new key is saved there for its owner alone."""
+        from gatepost.authority.tokens import jose
+
         path = os.path.abspath(os.path.expanduser(path))
         try:
             create_once(path, cls.generate().jwk.as_pem(private=True), durable=True)
-            with open(path, encoding="utf-8-sig") as file:
-                key = load_pem_private_key(file.read().encode(), None)
+            key = jose.key_in(decoded(Path(path).read_bytes(), "replace"))
         except OSError as error:
             raise AuthorityError("bad_key", f"{path} cannot be used: {error.strerror}.") from None
-        except (ValueError, TypeError, UnsupportedAlgorithm):
-            key = None
-        if not isinstance(key, Ed25519PrivateKey):
+        if key is None:
             raise AuthorityError("bad_key", f"{path} does not hold an unencrypted Ed25519 private key in PEM form.")
         return cls(key)
 

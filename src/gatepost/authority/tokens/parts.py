@@ -1,12 +1,9 @@
 """The four kinds of signed part. Each is a compact JWS with one fixed header. Times are in microseconds."""
 
 from collections.abc import Callable
-from functools import cache
 from hashlib import sha256
 from typing import Annotated, ClassVar, TypeVar
 
-from joserfc import jws
-from joserfc.util import json_b64encode, urlsafe_b64decode
 from msgspec import DecodeError, Meta, Struct, json
 from nacl.exceptions import CryptoError
 from nacl.signing import VerifyKey
@@ -22,9 +19,6 @@ SEPARATOR = "~"
 MAX_TOKEN_CHARACTERS = 64 * 1024
 CLOCK_SKEW = 30 * SECOND
 """How far ahead of ours another machine's clock may be."""
-
-_ALGORITHM = "Ed25519"
-_REGISTRY = jws.JWSRegistry(algorithms=[_ALGORITHM])
 
 Time = Annotated[int, Meta(ge=0, le=NEVER)]
 
@@ -78,23 +72,27 @@ P = TypeVar("P", bound=Part)
 
 
 def sign(part: Part, key: SigningKey) -> str:
+    from gatepost.authority.tokens import jose
+
     if not isinstance(key, SigningKey):
         raise AuthorityError("bad_key", "Expected a SigningKey.")
-    return jws.serialize_compact(_header(part.kind), json.encode(part), key.jwk, registry=_REGISTRY)
+    return jose.signed(part.kind, json.encode(part), key.jwk)
 
 
 def opened(text: str, kind: type[P], signer: Callable[[P], str]) -> P:
     """The part, if the key that `signer` gives for it signed it. Raises `AuthorityError`."""
+    from gatepost.authority.tokens import jose
+
     # With the header compared as bytes, a token has no say in how it is checked.
-    if not text.startswith(_encoded_header(kind.kind)):
-        raise malformed(f"expected a {kind.kind} of version 1, signed with {_ALGORITHM}")
+    if not text.startswith(jose.encoded_header(kind.kind)):
+        raise malformed(f"expected a {kind.kind} of version 1, signed with {jose.ALGORITHM}")
     try:
         header, payload, signature = text.encode("ascii").split(b".")
-        part, proof = json.decode(urlsafe_b64decode(payload), type=kind), urlsafe_b64decode(signature)
+        part, proof = json.decode(jose.urlsafe_b64decode(payload), type=kind), jose.urlsafe_b64decode(signature)
     except (DecodeError, ValueError, ArithmeticError):
         raise malformed(f"its {kind.kind} cannot be read") from None
     # libsodium takes half the time of joserfc's check, and also refuses the weak keys that anyone can sign for.
-    key = VerifyKey(urlsafe_b64decode(named_key(signer(part)).encode()))
+    key = VerifyKey(jose.urlsafe_b64decode(named_key(signer(part)).encode()))
     try:
         key.verify(b"%b.%b" % (header, payload), proof)
     except CryptoError:
@@ -123,12 +121,3 @@ def within_limit(text: object, most: int = MAX_TOKEN_CHARACTERS) -> str:
 
 def malformed(problem: str) -> AuthorityError:
     return AuthorityError("token_malformed", f"This is not a valid token: {problem}.")
-
-
-def _header(kind: str) -> dict[str, str]:
-    return {"alg": _ALGORITHM, "typ": f"gatepost-{kind}-v1"}
-
-
-@cache
-def _encoded_header(kind: str) -> str:
-    return json_b64encode(_header(kind)).decode() + "."

@@ -2,10 +2,10 @@
 
 from gatepost.hosts.common.refusals import explain
 from gatepost.model.decision import Decision
-from gatepost.model.errors import GatepostError
+from gatepost.model.errors import ExtraMissing, GatepostError
 
 
-class HostMissing(GatepostError, ImportError):
+class HostMissing(ExtraMissing):
     """The framework is not installed."""
 
 

@@ -10,6 +10,7 @@ from gatepost.gate import Gate
 from gatepost.hosts.common.errors import HostMissing, HostUnsupported
 from gatepost.hosts.common.guard import BaseGuard, switch
 from gatepost.model.errors import PolicyError
+from gatepost.model.extras import advice
 from gatepost.model.patterns import name_matcher
 
 
@@ -26,10 +27,7 @@ class Host(NamedTuple):
         with suppress(ModuleNotFoundError):  # Its parent package is missing too.
             if find_spec(self.module) is not None:
                 return
-        raise HostMissing(
-            f"This needs {self.release} or later. Install Gatepost with its `{self.extra}` extra "
-            f"(`pip install '.[{self.extra}]'` in its checkout)."
-        )
+        raise HostMissing(advice(self.extra, f"Guarding {self.release} or later"))
 
 
 class HostGuard(BaseGuard):

@@ -6,6 +6,7 @@ from gatepost.gate import Gate
 from gatepost.hosts.common.errors import HostMissing
 from gatepost.hosts.common.guard import Declared
 from gatepost.hosts.common.host import Host, HostGuard
+from gatepost.model.extras import advice
 
 if TYPE_CHECKING:
     from langchain.agents.middleware import AgentMiddleware
@@ -33,7 +34,7 @@ class Guard(HostGuard):
         try:
             from gatepost.hosts.langchain.middleware import GuardMiddleware
         except ImportError as error:
-            raise HostMissing(f"Middleware needs langchain 1.7.1 or later, which did not load: {error}") from error
+            raise HostMissing(advice("langchain", "Middleware")) from error
         return GuardMiddleware(self)
 
     def attach(self, owner: T) -> T:

@@ -5,9 +5,9 @@ from base64 import b64decode, b64encode
 from hashlib import sha256
 from typing import Self
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from msgspec import Struct
+from nacl.exceptions import CryptoError
+from nacl.signing import SigningKey, VerifyKey
 
 from gatepost.model.errors import GatepostError
 
@@ -50,19 +50,19 @@ class PublicKey(Struct, frozen=True):
             raise BadNote(f"it is not signed by the key {self.name}+{self.id.hex()}")
         try:
             for signature in ours:
-                Ed25519PublicKey.from_public_bytes(self.raw).verify(signature, text.encode())
-        except InvalidSignature:
+                VerifyKey(self.raw).verify(text.encode(), signature)
+        except CryptoError:
             raise BadNote("its signature does not match") from None
         return text
 
 
 class Signer:
     def __init__(self, name: str, seed: bytes) -> None:
-        self._private = Ed25519PrivateKey.from_private_bytes(seed)
-        self.public = PublicKey(name, self._private.public_key().public_bytes_raw())
+        self._private = SigningKey(seed)
+        self.public = PublicKey(name, bytes(self._private.verify_key))
 
     def sign(self, text: str) -> str:
-        signature = b64encode(self.public.id + self._private.sign(text.encode())).decode()
+        signature = b64encode(self.public.id + self._private.sign(text.encode()).signature).decode()
         return f"{text}\n{_DASH} {self.public.name} {signature}\n"
 
 
