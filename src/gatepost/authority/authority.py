@@ -17,11 +17,15 @@ class Limit(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
     """What one argument may hold. For a list, it is what each item may hold."""
 
     min: Amount | None = None
-    """0 if only `max` is given."""
+    """The least that the number may be. 0 if only `max` is given."""
     max: Amount | None = None
+    """The most that the number may be."""
     values: list[bool | int | float | str] | None = None
+    """It must be one of these."""
     paths: Patterns | None = None
+    """It must be a path that leads under one of these."""
     hosts: Patterns | None = None
+    """It must be a URL, a host or an email address at one of these."""
     optional: bool = False
     """Whether a call may leave the argument out."""
 
@@ -30,10 +34,13 @@ class Effects(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkn
     """Where a call may act, whichever tool or language does it. Of the first four, one left out is not limited."""
 
     read: Patterns | None = None
+    """The paths under which it may read."""
     write: Patterns | None = None
+    """The paths under which it may write."""
     delete: Patterns | None = None
-    """The same as `write` if left out."""
+    """The paths under which it may delete. The same as `write` if left out."""
     hosts: Patterns | None = None
+    """The hosts that it may contact."""
     opaque: Patterns = []
     """The programs and tools that may run although their effects cannot be seen."""
     other: Patterns = []
@@ -47,17 +54,25 @@ class Authority(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """
 
     tools: Patterns = []
+    """The tools that it may use. `*` is the only wildcard."""
     scopes: Patterns = []
+    """The scopes whose tools it may use."""
     hand_on: Patterns | None = None
     """The tools that it may delegate. With `hand_on_scopes` left out too, they are those that it may use."""
     hand_on_scopes: Patterns | None = None
+    """The scopes whose tools it may delegate."""
     arguments: dict[str, Limit] = {}
+    """Limits on arguments, by `tool.field`."""
     effects: Effects | None = None
+    """Limits on where its calls may act."""
     max_calls: int | None = None
+    """Calls in all, with those of its delegates."""
     max_total: dict[str, Amount] = {}
+    """The sum of a field over all calls, by `tool.field`."""
     rates: dict[str, Rate] = {}
     """By tool. The tools that one pattern fits share its rate."""
     ttl: Duration | None = None
+    """How long it lasts: seconds, or text such as `8h`."""
     max_depth: int | None = None
     """How many levels of delegation may lie below it."""
     max_children: int | None = None

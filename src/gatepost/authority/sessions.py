@@ -25,8 +25,11 @@ class Labels(Struct, frozen=True, omit_defaults=True):
     """`[labels]`: the tools that read private data, read untrusted content, and send out."""
 
     private: Patterns = []
+    """The tools that read private data."""
     untrusted: Patterns = []
+    """The tools that read untrusted content."""
     outbound: Patterns = []
+    """The tools that send out."""
 
 
 class SessionRules:
@@ -43,14 +46,14 @@ class SessionRules:
         self._requires = [(name_matcher([tool], any_case=True), listed(first)) for tool, first in requires.items()]
         self._required = {each: name_matcher([each]) for _, earlier in self._requires for each in earlier}
 
-    def add_to(self, claim: Claim | None, call: Call, effects: tuple[Effect, ...]) -> Claim | None:
+    def add_to(self, claim: Claim | None, call: Call, sends: bool) -> Claim | None:
         session, tool = call.session, call.tool
         private, untrusted = ("private", session), ("untrusted", session)
         marks = [mark for mark, fits in ((private, self._is_private), (untrusted, self._is_untrusted)) if fits(tool)]
         ran = tuple(("ran", session, name) for name, fits in self._required.items() if fits(tool))
         conditions = [_first(name, session) for fits, earlier in self._requires if fits(tool) for name in earlier]
         # A shell can send too, whatever its label.
-        if self._labelled and (self._is_outbound(tool) or any(type(e) is Send and not e.saved for e in effects)):
+        if self._labelled and (self._is_outbound(tool) or sends):
             conditions.append(Condition(_MAY_LEAK, (untrusted,) if private in marks else (private, untrusted)))
         if not (marks or ran or conditions):
             return claim
@@ -58,6 +61,10 @@ class SessionRules:
         return replace(
             claim, conditions=(*claim.conditions, *conditions), session_marks=tuple(marks), marks_of_success=ran
         )
+
+
+def sends_out(effects: tuple[Effect, ...]) -> bool:
+    return any(type(effect) is Send and not effect.saved for effect in effects)
 
 
 def _first(tool: str, session: str) -> Condition:

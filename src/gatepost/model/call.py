@@ -40,14 +40,23 @@ class ToolShape(Struct, frozen=True, forbid_unknown_fields=True):
     """Which argument of a tool holds what. Each value is an argument's key, dotted when nested."""
 
     shell: str | None = None
+    """A shell command."""
     python: str | None = None
+    """Python code."""
     sql: str | None = None
+    """SQL."""
     read: str | None = None
+    """A path that it reads."""
     write: str | None = None
+    """A path that it writes."""
     content: str | None = None
+    """What it writes there."""
     delete: str | None = None
+    """A path that it deletes."""
     url: str | None = None
+    """An address that it contacts."""
     cwd: str | None = None
+    """The folder that it runs in."""
     vetted: bool = False
     """The tool installs or connects, and names its targets under the usual keys."""
 

@@ -49,7 +49,9 @@ class Rate(Struct, frozen=True):
     """At most `calls` in any stretch of time as long as `per`."""
 
     calls: int
+    """How many."""
     per: Duration
+    """Seconds, or text such as `1 min`."""
 
     def checked(self) -> tuple[int, int]:
         """The count, and the stretch in microseconds."""

@@ -1,4 +1,4 @@
-"""Halting an agent that misbehaves. Each function runs inside its caller's transaction."""
+"""Halting an agent that misbehaves."""
 
 from msgspec import Struct
 
@@ -8,6 +8,8 @@ from gatepost.model.patterns import Patterns, listed, name_matcher
 from gatepost.oversight.halts import halt
 from gatepost.record.entry import now
 from gatepost.record.key import Key
+from gatepost.record.recorder import Recorder
+from gatepost.record.recording import Operation
 from gatepost.store.store import Store
 
 _BY = "a breaker"
@@ -17,10 +19,15 @@ class BreakersTable(Struct, frozen=True, omit_defaults=True):
     """`[breakers]`. Each counts for every agent apart, and trips when that agent reaches the rate."""
 
     agents: Patterns = "*"
+    """The agents that they watch."""
     refusals: Rate | None = None
+    """Stopped calls."""
     calls: Rate | None = None
+    """All calls."""
     rejections: Rate | None = None
+    """Requests that reviewers reject."""
     model_change: bool = False
+    """Whether to halt an agent that runs on a model that it has not run on before."""
 
 
 class Breaker(Struct, frozen=True, gc=False):
@@ -29,6 +36,7 @@ class Breaker(Struct, frozen=True, gc=False):
     length: int
 
     def count_one(self, store: Store, key: Key, agent: str) -> None:
+        """Inside the caller's transaction."""
         time, meter = now(), f"breaker:{self.what}:{self.count}:{key.digest_of(agent).hex()}"
         store.ticks.add(meter, self.count, time)
         if store.ticks.is_full(meter, self.count, time - self.length):
@@ -50,10 +58,17 @@ def _breaker(what: str, rate: Rate | None) -> Breaker | None:
         return Breaker(what, *rate.checked()) if rate else None
 
 
-def notice_model(store: Store, key: Key, agent: str, model: str) -> None:
+class NoticeModel(Operation[None], frozen=True):
     """Halt an agent that runs on a model it has not run on before. Resuming it accepts that model."""
-    this_one, any_one = key.digest_of("model", agent, model), key.digest_of("model", agent)
-    if not store.marks.has(this_one):
-        if store.marks.has(any_one):
-            halt(store, key, agent, _BY, f"its model changed to {model}")
-        store.marks.add(this_one + any_one)
+
+    agent: str
+    model: str
+
+    def run(self, recorder: Recorder) -> None:
+        with recorder.changing(durable=False) as store:
+            key = recorder.key
+            this_one, any_one = key.digest_of("model", self.agent, self.model), key.digest_of("model", self.agent)
+            if not store.marks.has(this_one):
+                if store.marks.has(any_one):
+                    halt(store, key, self.agent, _BY, f"its model changed to {self.model}")
+                store.marks.add(this_one + any_one)

@@ -26,21 +26,32 @@ class EnvelopeRule(Struct, frozen=True, omit_defaults=True):
     """`[[envelope.AGENT.rule]]`. It matches if all that it states holds. Bounds are inclusive."""
 
     then: str
+    """`auto` proceeds, `review` waits for a person, and `block` is refused."""
     tool: Patterns = "*"
+    """The tools that it is for."""
     min_stakes: int | float | Decimal | None = None
+    """The lowest stakes that match."""
     max_stakes: int | float | Decimal | None = None
+    """The highest stakes that match."""
     min_confidence: int | float | Decimal | None = None
+    """The lowest confidence that matches, from 0 to 1."""
     max_confidence: int | float | Decimal | None = None
+    """The highest confidence that matches, from 0 to 1."""
     novel: bool | None = None
     """Whether the agent has never been allowed this tool under its envelope."""
 
 
 class EnvelopeTable(Struct, frozen=True, omit_defaults=True):
     rule: list[EnvelopeRule] = []
+    """The first that matches decides. A call that none matches waits for a person."""
     exempt_tools: Patterns = []
+    """Tools that skip the envelope. They are still inspected and recorded."""
     stakes_fields: Patterns = []
+    """The arguments that hold the stakes. `amount` and `stakes` if left out."""
     confidence_fields: Patterns = []
+    """The arguments that hold the confidence. `confidence` and `score` if left out."""
     sample: float = 0.0
+    """The share of `auto` calls that are also queued for a later look."""
 
 
 class Band(Struct, frozen=True, gc=False):

@@ -30,18 +30,24 @@ class WebhookTable(Struct, frozen=True, omit_defaults=True):
     """`[reviews.webhook]`. The address and the secret are credentials, so the policy names their variables."""
 
     url_env: str
+    """The environment variable that holds the address."""
     secret_env: str
+    """The environment variable that holds the signing secret."""
 
 
 class ReviewsTable(Struct, frozen=True, omit_defaults=True):
     """`[reviews]`."""
 
     request_ttl: Duration = 24 * 3600
+    """How long a request waits."""
     approval_ttl: Duration = 3600
+    """How long an approval waits to be used."""
     two_people: bool | Patterns = False
-    """For all requests, or for those about these tools."""
+    """Whether two people must approve: for all requests, or for those about these tools."""
     two_people_from_stakes: int | float | None = None
+    """The stakes from which a request needs two people."""
     webhook: WebhookTable | None = None
+    """Where each request is announced."""
 
 
 class ReviewRules:

@@ -10,8 +10,11 @@ from gatepost.record.kept import DEFAULT_SECONDS
 
 class RecordTable(Struct, frozen=True, omit_defaults=True):
     keep: str = "reviews"
+    """Whose arguments are kept: calls that open a review, all stopped calls, or all calls."""
     keep_fields: Patterns = []
+    """Fields to keep of every other call."""
     keep_for: Duration = DEFAULT_SECONDS
+    """When kept values expire."""
 
 
 class Keeping:

@@ -19,34 +19,60 @@ DAY = 24 * 3600
 
 class ServersTable(Struct, frozen=True, omit_defaults=True):
     allow: Patterns = []
+    """Addresses that need no look-up. `deny` and the feeds still hold."""
     deny: Patterns = []
+    """Addresses that are refused."""
     private: Patterns = []
+    """Internal hosts under a public domain. Nothing about them is sent anywhere."""
     feeds: Patterns = []
+    """Files or URLs that list malicious hosts."""
     images: Patterns = []
+    """Container images that you vouch for."""
     new_domain: Duration = 30 * DAY
+    """A younger domain needs a person."""
     check_registry: bool = True
+    """Whether the MCP registry is consulted."""
     registry: str = "https://registry.modelcontextprotocol.io"
+    """The MCP registry's address."""
     rdap_bootstrap: str = "https://data.iana.org/rdap/dns.json"
+    """The file that names the RDAP service of each top-level domain."""
 
 
 class VetTable(Struct, frozen=True, omit_defaults=True):
     offline: bool = False
+    """Look nothing up, and use the local index alone."""
     timeout: Duration = 10
+    """For all the look-ups of one call."""
     max_index_age: Duration = DAY
+    """When the local index becomes stale."""
     new_project: Duration = 30 * DAY
+    """A younger project needs a person."""
     fresh_release: Duration = 2 * DAY
+    """A younger release is reported."""
     stop_fresh_releases: bool = False
+    """Whether a fresh release needs a person."""
     stop_vulnerabilities: str | None = None
+    """The severity from which a known vulnerability needs a person."""
     trusted: Patterns = []
+    """Names that are not doubted for their spelling, existence or age."""
     private: Patterns = []
+    """Names that are never looked up. The local index can still deny them."""
     indexes: Patterns = []
+    """Indexes that may be used and contacted."""
     public_mirrors: Patterns = []
+    """Indexes that may be used and contacted, and hold only public packages."""
     tools: Patterns = []
+    """Your own tools that install or connect."""
     osv_api: str = "https://api.osv.dev"
+    """The address of OSV's API."""
     osv_export: str = "https://storage.googleapis.com/osv-vulnerabilities"
+    """The address of OSV's exports."""
     pypi_index: str | None = None
+    """The public index of Python packages."""
     npm_registry: str | None = None
+    """The public npm registry. Set it where npm is not installed."""
     servers: ServersTable = ServersTable()
+    """How MCP servers are vetted."""
 
 
 class VetSettings:
