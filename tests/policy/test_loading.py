@@ -92,10 +92,10 @@ def test_a_mistake_names_the_file_and_the_key(text, expected, project):
     assert str(raised.value).startswith(f"{project}/gatepost.toml: ") and expected in str(raised.value)
 
 
-@pytest.mark.parametrize("name", ["missing.toml", "folder", "wide.toml", "", "dangling"])
+@pytest.mark.parametrize("name", ["missing.toml", "folder", "latin.toml", "", "dangling"])
 def test_a_file_that_cannot_be_read_is_never_the_defaults(name, project):
     (project / "folder").mkdir()
-    (project / "wide.toml").write_text('mode = "audit"', encoding="utf-16")
+    (project / "latin.toml").write_text('mode = "audit"  # caf\xe9', encoding="latin-1")
     (project / "gatepost.toml").symlink_to("gone")
     with pytest.raises(PolicyError, match=r"cannot be read|UTF-8"):
         load_policy(None if name == "dangling" else name)

@@ -6,6 +6,7 @@ from msgspec import to_builtins
 
 from gatepost.cli.output import say, say_json
 from gatepost.model.errors import GatepostError, StoreError
+from gatepost.model.text import decoded
 from gatepost.model.wording import counted
 from gatepost.record.evidence import Record, VerificationError, Verified, verify_bundle
 from gatepost.record.proof.verdict import Fault
@@ -60,8 +61,8 @@ def _verify_bundle(bundle: str, checkpoint: str | None, key: str | None) -> Veri
 
 def _text_of(path: str) -> str:
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            return file.read(_LONGEST_FILE)
+        with open(path, "rb") as file:
+            return decoded(file.read(_LONGEST_FILE))
     except UnicodeError:
         raise GatepostError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gatepost.model.errors import PolicyError
+from gatepost.model.text import decoded
 from gatepost.model.typed import typed
 from gatepost.policy.schema import PolicyFile
 
@@ -18,7 +19,7 @@ def read_file(path: str) -> PolicyFile:
 
 def parse(content: bytes) -> dict[str, Any]:
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
+        return tomllib.loads(decoded(content))
     except UnicodeDecodeError as error:
         raise PolicyError(f"is not UTF-8 (byte {error.start}); save it as UTF-8") from None
     except (ValueError, RecursionError) as error:

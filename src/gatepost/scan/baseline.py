@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import DecodeError, Struct, json
 
 from gatepost.model.errors import GatepostError
+from gatepost.model.text import decoded
 from gatepost.model.visible import visible
 from gatepost.scan.report import Report, Result
 
@@ -33,7 +34,7 @@ def save(path: str, results: Iterable[Result]) -> None:
 
 def load(path: str) -> Counter[str]:
     try:
-        baseline = json.decode(Path(path).read_text(encoding="utf-8-sig"), type=_Baseline)
+        baseline = json.decode(decoded(Path(path).read_bytes()), type=_Baseline)
     except (OSError, DecodeError, UnicodeError) as error:
         why = error.strerror if isinstance(error, OSError) else error
         raise GatepostError(f"the baseline {path} cannot be read ({why}); --write-baseline makes one") from None

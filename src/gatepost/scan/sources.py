@@ -1,6 +1,5 @@
 """Which files to scan, and their text."""
 
-import codecs
 import os
 import stat
 from collections.abc import Callable, Iterator, Sequence, Set
@@ -12,6 +11,7 @@ from pathspec import GitIgnoreSpec
 
 from gatepost.model.errors import GatepostError
 from gatepost.model.limits import MAX_CALL_CHARACTERS
+from gatepost.model.text import WIDE_MARKS, decoded
 
 MAX_BYTES = MAX_CALL_CHARACTERS - 64 * 1024
 """A file becomes a call, along with its path."""
@@ -42,12 +42,11 @@ def on_disk(path: str) -> bytes:
 
 def as_text(data: bytes) -> str | None:
     """The text with plain line ends, or `None` for a binary."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not wide and not data.startswith(b"#!") and b"\0" in data[:_BYTES_THAT_SHOW_A_BINARY]:
+    if not data.startswith((*WIDE_MARKS, b"#!")) and b"\0" in data[:_BYTES_THAT_SHOW_A_BINARY]:
         return None
     if len(data) > MAX_BYTES:
         raise OSError(f"it is over {MAX_BYTES:,} bytes; --exclude leaves it out")
-    text = data.decode("utf-16" if wide else "utf-8-sig", "replace").replace("\0", "")
+    text = decoded(data, "replace").replace("\0", "")
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from glob import escape, glob
 
 from gatepost.model.limits import MAX_FILE_BYTES
+from gatepost.model.text import decoded
 
 Stamps = dict[str, tuple[int, int] | None]
 
@@ -48,8 +49,7 @@ class Declared:
                 data = file.read(MAX_FILE_BYTES)
         except OSError:
             return None
-        # PowerShell saves `pip freeze` as UTF-16.
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
+        return decoded(data, "replace")
 
     def _add(self, names: list[str]) -> None:
         self.names = (self.names or set()).union(names)

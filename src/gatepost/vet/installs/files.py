@@ -1,7 +1,6 @@
 """What a file may hold at the moment an installer reads it."""
 
 import os
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Mapping, Sequence
 from glob import glob
 from pathlib import PurePosixPath
@@ -12,6 +11,7 @@ from msgspec import Struct
 from gatepost.model.effects.packages import Install
 from gatepost.model.facts import Facts
 from gatepost.model.paths import is_glob, is_under
+from gatepost.model.text import decoded
 from gatepost.model.values import UNKNOWN, sources_of
 
 MAX_LIST_BYTES = 64 * 1024 * 1024
@@ -93,8 +93,7 @@ class Files:
                 data = file.read()
         except OSError:
             return []
-        # PowerShell saves `pip freeze` as UTF-16.
-        return [data.decode("utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8", "ignore")]
+        return [decoded(data, "ignore")]
 
 
 def upwards(folder: str) -> Iterator[str]:
