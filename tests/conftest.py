@@ -5,6 +5,8 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["postgres_support"]
+
 os.environ["OTEL_SDK_DISABLED"] = "true"
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -19,6 +21,8 @@ def state_home(tmp_path_factory, monkeypatch):
     """Keep every test away from the user's own state."""
     home = tmp_path_factory.getbasetemp() / f"state-{os.urandom(8).hex()}"
     monkeypatch.setenv("GATEPOST_HOME", str(home))
+    for name in ("GATEPOST_DATABASE_URL", "GATEPOST_SERVER_SECRET"):
+        monkeypatch.delenv(name, raising=False)
     return home
 
 

@@ -1,6 +1,5 @@
 """Issuing and accepting tokens: the part that needs a gate's key and its store."""
 
-import os
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -25,7 +24,6 @@ from gatepost.record import scribe
 from gatepost.record.entry import now
 from gatepost.record.recorder import Recorder
 from gatepost.record.settle import append
-from gatepost.store.folder import TOKEN_KEY
 from gatepost.store.store import Store
 from gatepost.witness.current import case_id
 
@@ -43,7 +41,8 @@ class Tokens:
     @cached_property
     def key(self) -> SigningKey:
         self._recorder.require()
-        return SigningKey.load_or_create(os.path.join(self._recorder.folder, TOKEN_KEY))
+        with self._recorder.reading() as store:
+            return SigningKey.of_store(store.keys)
 
     def issue(self, chain: Chain, holder: str, ttl: Duration) -> Token:
         if isinstance(chain.links[0], ForeignLink):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from hmac import compare_digest
 from itertools import islice
+from typing import NamedTuple
 
 from msgspec import DecodeError, json
 
@@ -18,14 +19,25 @@ MAX_IN_MEMORY = 10_000
 BATCH = 256
 """Entries moved at a time, so that no one call pays for a long outage."""
 
+BATCH_BYTES = 2 * 1024 * 1024
+"""Of kept values, unless a single entry has more."""
+
 _MAC_BYTES = 32
 
 
-class Backlog:
-    """Oldest first: the files, which any process may deliver, and then this process's memory."""
+class Batch(NamedTuple):
+    settlements: list[Settlement]
+    files: list[str]
 
-    def __init__(self, state: str) -> None:
-        self._folder = os.path.join(state, WAITING)
+
+class Backlog:
+    """Oldest first: the files, which any process may deliver, and then this process's memory.
+
+    Without a state folder there are no files.
+    """
+
+    def __init__(self, state: str | None) -> None:
+        self._folder = "" if state is None else os.path.join(state, WAITING)
         self._files: deque[str] = deque()
         self._memory: deque[Settlement] = deque()
         self._dropped = 0
@@ -42,6 +54,8 @@ class Backlog:
 
     def look_on_disk(self) -> None:
         """Take in what other processes left."""
+        if not self._folder:
+            return
         with suppress(OSError, ValueError):
             self._files = deque(sorted(name for name in os.listdir(self._folder) if not name.startswith(DRAFT)))
 
@@ -55,6 +69,8 @@ class Backlog:
 
     def save(self, key: Key, most: int = BATCH) -> None:
         """Move entries from memory to files, as far as the disk allows."""
+        if not self._folder:
+            return
         with suppress(OSError):
             for _ in range(most):
                 if not self._memory:
@@ -69,20 +85,36 @@ class Backlog:
 
     def deliver(self, key: Key, settle: Callable[[list[Settlement]], None]) -> None:
         """Hand the oldest batch to `settle`, and forget it unless that raises."""
-        if self._files:
-            names = list(islice(self._files, BATCH))
-            settle([settlement for name in names if (settlement := self._load(key, name))])
-            for name in names:
-                self._files.popleft()
-                with suppress(OSError):
-                    os.unlink(os.path.join(self._folder, name))
-            return
-        if not self._memory:
+        batch = self.oldest(key)
+        settle(batch.settlements)
+        self.forget(batch)
+
+    def oldest(self, key: Key) -> Batch:
+        """They wait until `forget`."""
+        if not self._files and not self._memory:
             self._note_dropped()
-        batch = list(islice(self._memory, BATCH))
-        settle(batch)
-        for _ in batch:
-            self._memory.popleft()
+        batch, size = Batch([], []), 0
+        for waiting in islice(self._files or self._memory, BATCH):
+            settlement = self._load(key, waiting) if isinstance(waiting, str) else waiting
+            size += len(settlement.kept.body) if settlement and settlement.kept else 0
+            if size > BATCH_BYTES and batch.settlements:
+                break
+            if isinstance(waiting, str):
+                batch.files.append(waiting)
+            if settlement:
+                batch.settlements.append(settlement)
+        return batch
+
+    def forget(self, batch: Batch) -> None:
+        """Another thread may have delivered some of them meanwhile."""
+        for name in batch.files:
+            with suppress(ValueError):
+                self._files.remove(name)
+            with suppress(OSError):
+                os.unlink(os.path.join(self._folder, name))
+        for settlement in batch.settlements:
+            if self._memory and self._memory[0] is settlement:
+                self._memory.popleft()
 
     def _note_dropped(self) -> None:
         if self._dropped:

@@ -1,41 +1,41 @@
-"""The key and the store of one state folder. Only one thread at a time may use a `Connection`."""
+"""The key and the store that a recorder writes to. Only one thread at a time may use a `Connection`."""
 
 import os
+from abc import ABC, abstractmethod
 from contextlib import suppress
 
 from gatepost.model.errors import StoreError
 from gatepost.record.entry import Gap, encode, stamp
-from gatepost.record.key import KEY_BYTES, Key, load_key
+from gatepost.record.key import Key, load_key
+from gatepost.store import postgres
 from gatepost.store.entries import LAST_SEQ
 from gatepost.store.folder import DATABASE, create_once
+from gatepost.store.keys import KEY_BYTES, KeyFiles
 from gatepost.store.sqlite import SQLite
 from gatepost.store.store import Store
 
 
-class Connection:
+class Connection(ABC):
     """It opens on first use, and again after `close`."""
 
-    def __init__(self, folder: str) -> None:
-        self.path = os.path.join(folder, DATABASE)
+    def __init__(self) -> None:
         self.key = Key(os.urandom(KEY_BYTES))
         """This process's own, until `key_is_saved`."""
         self.key_is_saved = False
         self.began_at: int | None = None
         """The last `seq` before this writer's own entries."""
-        self._folder = folder
-        self._open: tuple[SQLite, Store] | None = None
+        self._store: Store | None = None
         self._tail_is_checked = False
 
-    def load_key(self) -> None:
-        self.key = load_key(self._folder, self.key)
-        self.key_is_saved = True
+    @abstractmethod
+    def find_key(self) -> None: ...
+
+    @abstractmethod
+    def _opened(self, patience: float) -> Store: ...
 
     def store(self, patience: float, to_write: bool) -> Store:
-        """`patience` is how many seconds its statements wait for a lock. Raises `StoreError`."""
-        if self._open is None:
-            self._open, self._tail_is_checked = self._connect(patience), False
-        database, store = self._open
-        database.patience = patience
+        """`patience` is how many seconds an embedded store's statements wait for a lock. Raises `StoreError`."""
+        store = self._opened(patience)
         if to_write and not self._tail_is_checked:
             self._tail_is_checked = True
             with suppress(StoreError):
@@ -43,43 +43,99 @@ class Connection:
                 self.began_at = last if self.began_at is None else self.began_at
         return store
 
-    def look_again(self) -> bool:
-        """Stop relying on what was seen of the file. False if it is no longer the one that was opened."""
+    def look_again(self) -> str:
+        """Stop relying on what was seen of the store, and give a warning if it is not the one that was opened."""
         self._tail_is_checked = False
-        if self._open and self._open[0].was_removed():
-            self.close()
-            return False
+        return ""
+
+    def exists(self) -> bool:
         return True
 
     def after_failure(self) -> None:
+        return
+
+    def empty_journal(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        if self._store:
+            self._store.database.close()
+        self._store, self._tail_is_checked = None, False
+
+
+class ToFolder(Connection):
+    def __init__(self, folder: str) -> None:
+        super().__init__()
+        self._folder = folder
+        self._path = os.path.join(folder, DATABASE)
+        self._database: SQLite
+
+    def find_key(self) -> None:
+        """Where the folder cannot be used, the process's own key serves, so that the agent goes on."""
+        with suppress(StoreError):
+            self._load_key()
+
+    def look_again(self) -> str:
+        if self._store and self._database.was_removed():
+            self.close()
+            return f"{self._path} was removed or replaced while in use; its entries went with it"
+        return super().look_again()
+
+    def exists(self) -> bool:
+        return os.path.exists(self._path)
+
+    def after_failure(self) -> None:
         """A file that was opened read-only, or has since been repaired, works only on a new connection."""
-        if self._open and not self._open[0].is_only_locked:
+        if self._store and not self._database.is_only_locked:
             self.close()
 
     def empty_journal(self) -> bool:
-        return bool(self._open and self._open[0].empty_journal())
+        return bool(self._store and self._database.empty_journal())
 
-    def close(self) -> None:
-        if self._open:
-            self._open[0].close()
-            self._open = None
+    def _load_key(self) -> None:
+        self.key, self.key_is_saved = load_key(KeyFiles(self._folder), self.key), True
 
-    def _connect(self, patience: float) -> tuple[SQLite, Store]:
-        self.load_key()
-        try:
-            create_once(self.path, b"")
-        except OSError as error:
-            raise StoreError(f"{self.path} cannot be created: {error.strerror}") from error
-        database = SQLite(self.path, patience)
-        try:
-            return database, Store(database, self._folder)
-        except StoreError:
-            database.close()
-            raise
+    def _opened(self, patience: float) -> Store:
+        if self._store is None:
+            self._load_key()
+            try:
+                create_once(self._path, b"")
+            except OSError as error:
+                raise StoreError(f"{self._path} cannot be created: {error.strerror}") from error
+            self._database = SQLite(self._path, patience)
+            try:
+                self._store = Store(self._database, self._folder)
+            except StoreError:
+                self._database.close()
+                raise
+        self._database.patience = patience
+        return self._store
+
+
+class ToPostgres(Connection):
+    def __init__(self, url: str) -> None:
+        super().__init__()
+        self._url = url
+
+    def find_key(self) -> None:
+        """Raises `StoreError`: what one replica made with a key of its own, no other could check."""
+        self._opened(0)
+
+    def _opened(self, patience: float) -> Store:
+        if self._store is None:
+            database = postgres.connect(self._url)
+            try:
+                store = Store(database)
+                self.key, self.key_is_saved = load_key(store.keys, self.key), True
+            except StoreError:
+                database.close()
+                raise
+            self._store = store
+        return self._store
 
 
 def _step_over_cut_tail(store: Store, key: Key) -> int:
-    """Give the last `seq`. SQLite would reuse the numbers of a deleted tail, for entries that nobody would seal."""
+    """Give the last `seq`. The numbers of a deleted tail would be used again, for entries that nobody would seal."""
     seal, last = store.seals.latest(), store.entries.last()
     if seal and last < seal.size < LAST_SEQ:
         body = encode(Gap(*stamp(), seal.size - last, "deleted_after_sealing"))

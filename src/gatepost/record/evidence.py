@@ -12,6 +12,7 @@ from gatepost.record import retention
 from gatepost.record.export import report, tables
 from gatepost.record.export.files import new_file
 from gatepost.record.history import Line, history, matcher_for, pages, values_of
+from gatepost.record.location import operators_recorder, place, what_is_missing
 from gatepost.record.moments import moment
 from gatepost.record.proof import bundle, damage, proving, sealing, signers
 from gatepost.record.proof.notes import BadNote, Checkpoint, PublicKey, split
@@ -19,7 +20,6 @@ from gatepost.record.proof.verdict import VerificationError, Verified
 from gatepost.record.proof.verifying import verify_store
 from gatepost.record.recorder import Recorder
 from gatepost.record.selection import EVERYTHING, Matcher, Selection
-from gatepost.store.folder import DATABASE, KEY, state_folder
 
 __all__ = ["Format", "Record", "Selection", "VerificationError", "Verified", "verify_bundle"]
 
@@ -33,16 +33,19 @@ def verify_bundle(path: StrPath, key: str) -> Verified:
 
 
 class Record:
-    """The record in a state folder, by default the one that a `Gate` uses. Every failure is a `GatepostError`."""
+    """The record in a state folder, or that of a recorder. Every failure is a `GatepostError`.
 
-    def __init__(self, state_dir: StrPath | None = None) -> None:
-        folder = state_folder() if state_dir is None else os.path.abspath(os.path.expanduser(state_dir))
-        for name in (DATABASE, KEY):
-            try:
-                os.stat(os.path.join(folder, name))
-            except OSError as error:
-                raise StoreError(f"there is no record to open in {folder} ({name}: {error.strerror})") from error
-        self.recorder = Recorder(folder)
+    By default it is the one at `$GATEPOST_DATABASE_URL`, or else the one that a `Gate` uses.
+    """
+
+    def __init__(self, state_dir: StrPath | Recorder | None = None) -> None:
+        self._is_borrowed = isinstance(state_dir, Recorder)
+        if isinstance(state_dir, Recorder):
+            self.recorder = state_dir
+            return
+        self.recorder = operators_recorder(state_dir)
+        if missing := what_is_missing(self.recorder):
+            raise StoreError(f"there is no record to open in {place(self.recorder)} ({missing})")
 
     def __enter__(self) -> Self:
         return self
@@ -51,7 +54,8 @@ class Record:
         self.close()
 
     def close(self) -> None:
-        self.recorder.close()
+        if not self._is_borrowed:
+            self.recorder.close()
 
     def lines(self, selection: Selection = EVERYTHING, *, oldest_first: bool = False) -> Iterator[Line]:
         return history(self.recorder, selection, oldest_first=oldest_first)
@@ -82,8 +86,9 @@ class Record:
         """Replace the signing key, and give the new public key."""
         proving.seal_all(self.recorder)
         with self.recorder.changing() as store:
-            head = sealing.hand_over(store, self.recorder.key, self.recorder.folder, by)
-        signers.destroy_retired(self.recorder.folder, head)
+            head = sealing.hand_over(store, self.recorder.key, by)
+        with self.recorder.changing() as store:
+            signers.destroy_retired(store.keys, head)
         return str(head.keys[-1])
 
     def acknowledge(self, *, by: str, why: str) -> int:

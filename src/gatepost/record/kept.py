@@ -30,7 +30,12 @@ def keep(key: Key, values: dict[str, object], length: int = DEFAULT_SECONDS * SE
     """A copy of `values` as they are now, without secrets or personal data, to be kept for `length`."""
     from gatepost.record.scrub import scrubbed
 
-    return Kept(json.encode({"salt": os.urandom(16).hex(), "values": scrubbed(key, values)}), now() + length)
+    return keep_as_they_are(scrubbed(key, values), length)
+
+
+def keep_as_they_are(values: object, length: int) -> Kept:
+    """For values that have been scrubbed already."""
+    return Kept(json.encode({"salt": os.urandom(16).hex(), "values": values}), now() + length)
 
 
 def kept_values(store: Store, entry_id: str, digest: str) -> dict[str, Any] | None:

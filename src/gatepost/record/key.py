@@ -1,12 +1,10 @@
 """The secret behind MACs and digests."""
 
-import os
 from hashlib import blake2b
 
-from gatepost.model.errors import StoreError
-from gatepost.store.folder import KEY, create_once, prepare
+from gatepost.store.keys import KeyRing
 
-KEY_BYTES = 32
+RECORD_KEY = "record"
 
 
 class Key:
@@ -39,16 +37,6 @@ class Key:
         return self.digest(ascii(texts).encode())[:16]
 
 
-def load_key(folder: str, candidate: Key) -> Key:
-    """The key in the state folder. If there is none yet, `candidate` becomes it."""
-    path = os.path.join(folder, KEY)
-    try:
-        prepare(folder)
-        create_once(path, candidate.secret, durable=True)
-        with open(path, "rb") as file:
-            secret = file.read(KEY_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise StoreError(f"the state folder cannot be used ({error}): set GATEPOST_HOME to a writable one") from error
-    if len(secret) != KEY_BYTES:
-        raise StoreError(f"{path} is damaged: restore it, or set GATEPOST_HOME to another folder")
-    return Key(secret)
+def load_key(keys: KeyRing, candidate: Key) -> Key:
+    """The store's key. If there is none yet, `candidate` becomes it."""
+    return Key(keys.ensure_random(RECORD_KEY, candidate.secret))

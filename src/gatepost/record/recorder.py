@@ -1,6 +1,5 @@
-"""Getting settlements into the embedded store, from any thread and through outages."""
+"""Getting settlements into the store, from any thread and through outages."""
 
-import os
 import threading
 import time
 from collections import deque
@@ -12,8 +11,9 @@ from typing import TypeVar
 from gatepost.model.errors import StoreError
 from gatepost.record import forks
 from gatepost.record.backlog import MAX_IN_MEMORY, Backlog
-from gatepost.record.connection import Connection
+from gatepost.record.connection import ToFolder, ToPostgres
 from gatepost.record.key import Key
+from gatepost.record.recording import Operation
 from gatepost.record.schedule import Schedule, seal_if_wanted
 from gatepost.record.settle import Settlement, settle, settle_all, settle_late
 from gatepost.store.sqlite import is_lock
@@ -38,16 +38,18 @@ T = TypeVar("T")
 class Recorder:
     """The writer of one store. It opens that on first use, and again after `close` or a fork.
 
-    The store is the one in `folder`, unless `database` gives the URL of a PostgreSQL database.
+    The store is the one in `folder`, unless `database` gives the URL of a PostgreSQL database. Then nothing is
+    written to `folder`.
     """
 
     def __init__(self, folder: str, database: str | None = None) -> None:
         self.folder = folder
+        self.database_url = database or None
         self.problem = ""
         """Why entries are waiting, if they are."""
         self._lock = threading.RLock()
-        self._connection = Connection(folder)
-        self._backlog = Backlog(folder)
+        self._connection = ToPostgres(database) if database else ToFolder(folder)
+        self._backlog = self._new_backlog()
         self._schedule = Schedule()
         self.put_off: deque[Settlement] = deque()
         """What `catch_up` or `close` will append, in one commit. Any thread may add to it."""
@@ -59,11 +61,20 @@ class Recorder:
 
     @property
     def key(self) -> Key:
-        """The folder's key, or one of this process's own for as long as that cannot be had."""
+        """The store's key. While it cannot be had, a folder gives the process's own; a database raises `StoreError`."""
         if not self._connection.key_is_saved:
-            with self._lock, suppress(StoreError):
-                self._connection.load_key()
+            with self._lock:
+                self._connection.find_key()
         return self._connection.key
+
+    def ensure_key(self) -> None:
+        """Raise `StoreError` unless `key` is the store's own."""
+        with self.reading():
+            pass
+
+    def perform(self, operation: Operation[T]) -> T:
+        """Raises `StoreError`."""
+        return operation.run(self)
 
     def settle(self, settlement: Settlement) -> bool:
         """Append now or later. False if the store knows this for a repeat."""
@@ -116,6 +127,8 @@ class Recorder:
             with self._lock, self._store(INSISTENCE_SECONDS).database.transaction():
                 pass
         except StoreError as error:
+            if self.database_url:
+                raise
             advice = "" if "GATEPOST_HOME" in str(error) else "; set GATEPOST_HOME to a folder that can be written to"
             raise StoreError(f"authority and oversight need the store, and {error}{advice}") from error
 
@@ -193,16 +206,19 @@ class Recorder:
 
     def after_fork(self, in_child: bool) -> None:
         if in_child:
-            self._backlog, self._schedule.writes = Backlog(self.folder), 0
+            self._backlog, self._schedule.writes = self._new_backlog(), 0
             self.put_off.clear()
         self._lock.release()
 
+    def _new_backlog(self) -> Backlog:
+        return Backlog(None if self.database_url else self.folder)
+
     def _seal(self, patience: float, began_at: int | None = None) -> None:
         self._schedule.restart()
-        if self.problem or not os.path.exists(self._connection.path):
+        if self.problem or not self._connection.exists():
             return
         try:
-            seal_if_wanted(self._store(patience), self._connection.key, self.folder, began_at)
+            seal_if_wanted(self._store(patience), self._connection.key, began_at)
             self._seal_failed = False
         except Exception as error:
             self._schedule.count_write()  # So that `close` tries again.
@@ -236,9 +252,8 @@ class Recorder:
     def _look_around(self, now: float) -> None:
         self._next_look = now + LOOK_AROUND_SECONDS
         self._schedule.notice_time(now)
-        if not self._connection.look_again():
-            path = self._connection.path
-            self._warnings.append(f"{path} was removed or replaced while in use; its entries went with it")
+        if warning := self._connection.look_again():
+            self._warnings.append(warning)
         if not self._backlog:
             self._backlog.look_on_disk()
 

@@ -34,14 +34,14 @@ class Schedule:
         return self.writes >= self._writes_due
 
 
-def seal_if_wanted(store: Store, key: Key, folder: str, began_at: int | None) -> None:
+def seal_if_wanted(store: Store, key: Key, began_at: int | None) -> None:
     """`began_at` is given by a writer that is closing: the last `seq` before its own entries."""
     store.kept.erase_expired(now())  # On its own, so that values expire even while the record cannot be sealed.
     if _is_wanted(store, began_at):
         from gatepost.record.proof.sealing import seal_batch
 
         with store.database.durable_transaction():
-            seal_batch(store, key, folder)
+            seal_batch(store, key)
 
 
 def _is_wanted(store: Store, began_at: int | None) -> bool:

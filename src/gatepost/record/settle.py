@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from gatepost.model.durations import SECOND
-from gatepost.record.entry import Completed, Entry, encode
+from gatepost.record.entry import Completed, Entry, Gap, encode
 from gatepost.record.kept import Kept
 from gatepost.record.key import Key
 from gatepost.store.calls import OpenCall
@@ -42,9 +42,18 @@ def settle_all(store: Store, key: Key, settlements: list[Settlement]) -> None:
 def settle_late(store: Store, key: Key, settlements: list[Settlement]) -> None:
     """Apply settlements that waited. Another process may be delivering the same ones."""
     with store.database.transaction():
-        for settlement in settlements:
-            if store.entries.arrives_first_time(settlement.entry.id):
+        arrivals = {arrival_key(settlement.entry): settlement for settlement in settlements}
+        first = store.entries.first_arrivals([*arrivals])
+        for arrival, settlement in arrivals.items():
+            if arrival in first:
                 append(store, key, settlement)
+
+
+def arrival_key(entry: Entry) -> str:
+    """What `first_arrivals` knows an entry by. It starts with the time, so that its index grows at one end."""
+    if isinstance(entry, Gap):
+        return entry.id  # Each process that finds a damaged file reports the same gap, at a time of its own.
+    return f"{entry.time:014x}{entry.id}"
 
 
 def append(store: Store, key: Key, settlement: Settlement) -> bool:

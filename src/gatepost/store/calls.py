@@ -1,12 +1,20 @@
 """The calls that have been decided and have not completed."""
 
+from collections.abc import Collection, Mapping
+
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from gatepost.store.database import Table
 
-_INSERT = "INSERT INTO open_calls (call, fingerprint, paid, review, marks, time) VALUES (?, ?, ?, ?, ?, ?)"
+_COLUMNS = "call, fingerprint, paid, review, marks, time"
+_INSERT = f"INSERT INTO open_calls ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)"
 _INSERT_NEW = f"{_INSERT} ON CONFLICT DO NOTHING"
+_OR_REPLACE = (
+    "ON CONFLICT (call) DO UPDATE SET fingerprint = excluded.fingerprint, paid = excluded.paid, "
+    "review = excluded.review, marks = excluded.marks, time = excluded.time"
+)
+_INSERT_CHANGED = f"{_INSERT} {_OR_REPLACE} WHERE open_calls.fingerprint <> excluded.fingerprint"
 
 
 class OpenCall(Struct, frozen=True, gc=False):
@@ -24,16 +32,19 @@ class OpenCalls(Table):
         rows = self._query("SELECT fingerprint, paid, review, marks FROM open_calls WHERE call = ?", (call,))
         return OpenCall(*rows[0]) if rows else None
 
+    def find_all(self, calls: Collection[bytes]) -> dict[bytes, OpenCall]:
+        among, values = self._among(calls)
+        statement = f"SELECT call, fingerprint, paid, review, marks FROM open_calls WHERE call {among}"
+        return {row[0]: OpenCall(*row[1:]) for row in self._query(statement, values)} if calls else {}
+
     def open(self, call: bytes, state: OpenCall, time: int) -> bool:
         """False if the call is open already, with this same fingerprint."""
-        return bool(
-            self._execute(
-                f"{_INSERT} ON CONFLICT (call) DO UPDATE SET fingerprint = excluded.fingerprint, paid = excluded.paid, "
-                "review = excluded.review, marks = excluded.marks, time = excluded.time "
-                "WHERE open_calls.fingerprint <> excluded.fingerprint",
-                (call, *astuple(state), time),
-            )
-        )
+        return bool(self._execute(_INSERT_CHANGED, (call, *astuple(state), time)))
+
+    def put_all(self, calls: Mapping[bytes, tuple[OpenCall, int]]) -> None:
+        """Give each call this state and time, whether or not it is open."""
+        rows = [(call, *astuple(state), time) for call, (state, time) in calls.items()]
+        self._insert_all("open_calls", _COLUMNS, rows, _OR_REPLACE)
 
     def open_new(self, call: bytes, state: OpenCall, time: int) -> bool:
         """False if the call is open already."""
@@ -45,6 +56,11 @@ class OpenCalls(Table):
 
     def close(self, call: bytes) -> None:
         self._execute("DELETE FROM open_calls WHERE call = ?", (call,))
+
+    def close_all(self, calls: Collection[bytes]) -> None:
+        if calls:
+            among, values = self._among(calls)
+            self._execute(f"DELETE FROM open_calls WHERE call {among}", values)
 
     def close_before(self, time: int) -> None:
         self._execute("DELETE FROM open_calls WHERE time < ?", (time,))

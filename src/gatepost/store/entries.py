@@ -1,5 +1,6 @@
 """The record's entries."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from gatepost.store.database import Database, Row, Table, as_bytes, places
@@ -8,8 +9,8 @@ LAST_SEQ = 2**63 - 1
 
 
 @cache
-def _append_if_clear(under_grant: bool, names: int) -> str:
-    statement = "INSERT INTO entries (body, mac) SELECT ?, ? WHERE NOT EXISTS (SELECT 1 FROM halts)"
+def _append_if_clear(seq: str, under_grant: bool, names: int) -> str:
+    statement = f"INSERT INTO entries (seq, body, mac) SELECT {seq}, ?, ? WHERE NOT EXISTS (SELECT 1 FROM halts)"
     if under_grant:
         statement += " AND EXISTS (SELECT 1 FROM grants WHERE id = ? AND ended = '')"
     if names:
@@ -23,14 +24,21 @@ class Entries(Table):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         self._select = f"SELECT seq, {as_bytes(database.types, 'body', 'mac')} FROM entries"
+        self._next = database.next_serial("entries", "seq")
+        self._append = f"INSERT INTO entries (seq, body, mac) VALUES ({self._next}, ?, ?)"
+        self._insert_new = database.insert_new
 
     def append(self, body: bytes, mac: bytes) -> None:
-        self._execute("INSERT INTO entries (body, mac) VALUES (?, ?)", (body, mac))
+        self._execute(self._append, (body, mac))
+
+    def append_all(self, rows: Sequence[tuple[bytes, bytes]]) -> None:
+        """Append rows of `body` and `mac`, in their order."""
+        self._insert_all("entries", "body, mac", rows, serial="seq")
 
     def append_if_clear(self, body: bytes, mac: bytes, grant: str, names: tuple[str, ...]) -> int:
         """Append only if nobody is halted, `grant`, if any, stands, and none of `names` is revoked."""
         values = (body, mac, grant) if grant else (body, mac)
-        return self._execute(_append_if_clear(grant != "", len(names)), values + names)
+        return self._execute(_append_if_clear(self._next, grant != "", len(names)), values + names)
 
     def append_at(self, seq: int, body: bytes, mac: bytes) -> None:
         self._execute("INSERT INTO entries (seq, body, mac) VALUES (?, ?, ?)", (seq, body, mac))
@@ -51,6 +59,6 @@ class Entries(Table):
     def remove(self, first: int, last: int) -> None:
         self._execute("DELETE FROM entries WHERE seq BETWEEN ? AND ?", (first, last))
 
-    def arrives_first_time(self, entry_id: str) -> bool:
-        """Note the arrival of an entry that waited, and so may be delivered twice."""
-        return bool(self._execute("INSERT INTO late_arrivals (id) VALUES (?) ON CONFLICT DO NOTHING", (entry_id,)))
+    def first_arrivals(self, ids: Sequence[str]) -> set[str]:
+        """Note the arrival of entries that may be delivered twice, and give the ids that had not arrived before."""
+        return self._insert_new("late_arrivals", "id", ids)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import IO
 
 DATABASE, KEY, WAITING, SESSIONS, HALTS = "gatepost.db", "record.key", "waiting", "sessions", "halts.json"
-TOKEN_KEY = "token.key"
+TOKEN_KEY, SECRET = "token.key", "secret-"
 VETTING, DRAFT = "vetting", ".draft-"
 HOOKS, TRUSTED = "hooks", "trusted"
 SIGNING, PRESENT = "signing-", "present"
@@ -26,7 +26,8 @@ def prepare(folder: str) -> None:
     os.makedirs(folder, 0o700, exist_ok=True)
     status = os.stat(folder)
     if status.st_mode & 0o077 and status.st_uid == os.geteuid():
-        ours = (DATABASE, KEY, SIGNING, TOKEN_KEY, WAITING, SESSIONS, HALTS, VETTING, PRESENT, DRAFT, HOOKS, TRUSTED)
+        keys = (KEY, SIGNING, TOKEN_KEY, SECRET)
+        ours = (DATABASE, *keys, WAITING, SESSIONS, HALTS, VETTING, PRESENT, DRAFT, HOOKS, TRUSTED)
         if all(name.startswith(ours) for name in os.listdir(folder)):
             with suppress(OSError):
                 os.chmod(folder, status.st_mode & 0o700)

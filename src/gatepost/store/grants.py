@@ -1,6 +1,6 @@
 """The delegation tree."""
 
-import os
+from collections.abc import Collection
 from typing import Literal
 
 from msgspec import Struct
@@ -32,9 +32,9 @@ class GrantRow(Struct, frozen=True, gc=False):
 
 
 class Grants(Table):
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, folder: str | None) -> None:
         super().__init__(database)
-        self._folder = os.path.dirname(database.name)
+        self._folder = folder
 
     def add(self, grant: GrantRow) -> None:
         self._execute(f"INSERT INTO grants ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", astuple(grant))
@@ -49,6 +49,17 @@ class Grants(Table):
         """`None` if there is no such grant."""
         rows = self._query("SELECT ended FROM grants WHERE id = ?", (grant_id,))
         return rows[0][0] if rows else None
+
+    def endings(self, grant_ids: Collection[str]) -> dict[str, Ending]:
+        """Of those that exist."""
+        among, values = self._among(grant_ids)
+        return dict(self._query(f"SELECT id, ended FROM grants WHERE id {among}", values)) if grant_ids else {}
+
+    def revoked_among(self, agents: Collection[str]) -> dict[str, GrantRow]:
+        """What `revoked` gives for each agent that has a revoked grant."""
+        among, values = self._among(agents)
+        rows = self._where(f"agent {among} AND ended = 'revoked'", *values) if agents else []
+        return {row.agent: row for row in reversed(rows)}
 
     def revoked(self, agent: str) -> GrantRow | None:
         return next(iter(self._where("agent = ? AND ended = 'revoked'", agent)), None)
@@ -79,13 +90,24 @@ class Grants(Table):
         return self._where("parent = ?", parent)
 
     def live_children(self, parent: str, now: int) -> int:
-        """Those that stand, apart from any that was made for a process which has ended."""
-        statement = "SELECT process, COUNT(*) FROM grants WHERE parent = ? AND ended = '' AND expires > ? GROUP BY 1"
-        rows = self._query(statement, (parent, now))
-        return sum(count for process, count in rows if not process or not presence.is_gone(self._folder, process))
+        """Those that stand, apart from any that was made for a process which has ended, or whose lease has."""
+        rows = self._query(
+            "SELECT process, COUNT(*) FROM grants WHERE parent = ? AND ended = '' AND expires > ? "
+            "AND (lease = 0 OR lease > ?) GROUP BY 1",
+            (parent, now, now),
+        )
+        folder = self._folder
+        return sum(count for process, count in rows if not (process and folder and presence.is_gone(folder, process)))
 
     def tie_to_this_process(self, grant_id: str) -> None:
-        self._execute("UPDATE grants SET process = ? WHERE id = ?", (presence.announce(self._folder), grant_id))
+        """Only beside a folder can it be seen whether a process still runs."""
+        if self._folder:
+            self._execute("UPDATE grants SET process = ? WHERE id = ?", (presence.announce(self._folder), grant_id))
+
+    def tie_until(self, grant_ids: Collection[str], time: int) -> None:
+        """Give or renew a lease, for grants of a process elsewhere. After `time` they count as no live children."""
+        among, values = self._among(grant_ids)
+        self._execute(f"UPDATE grants SET process = '', lease = ? WHERE id {among}", (time, *values))
 
     def end(self, grant_id: str, ending: Ending, below: Ending) -> None:
         """End a grant, and with `below` all under it that stand, so that a call need look at its own grant only."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gatepost.store.database import Database, Table, as_bytes, places
+from gatepost.store.database import Database, Table, as_bytes
 
 
 class KeptBatches(Table):
@@ -13,10 +13,11 @@ class KeptBatches(Table):
     def get(self, entry_ids: Sequence[str], now: int) -> dict[str, bytes]:
         if not entry_ids:
             return {}
-        statement = f"{self._select} WHERE entry IN ({places(len(entry_ids))}) AND +expires > ?"
-        return dict(self._query(statement, (*entry_ids, now)))
+        among, values = self._among(entry_ids)
+        return dict(self._query(f"{self._select} WHERE entry {among} AND +expires > ?", (*values, now)))
 
     def erase(self, entry_ids: Sequence[str]) -> int:
         if not entry_ids:
             return 0
-        return self._execute(f"DELETE FROM kept WHERE entry IN ({places(len(entry_ids))})", entry_ids)
+        among, values = self._among(entry_ids)
+        return self._execute(f"DELETE FROM kept WHERE entry {among}", values)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from gatepost.model.durations import SECOND
-from gatepost.store.database import Table, places
+from gatepost.store.database import Table
 from gatepost.store.grants import NEVER
 
 MARK_BYTES = 16
@@ -17,7 +17,8 @@ class Meters(Table):
     """Totals are decimal text, so that they are exact."""
 
     def spent(self, meters: Collection[str]) -> dict[str, str]:
-        return dict(self._query(f"SELECT meter, spent FROM meters WHERE meter IN ({places(len(meters))})", [*meters]))
+        among, values = self._among(meters)
+        return dict(self._query(f"SELECT meter, spent FROM meters WHERE meter {among}", values)) if meters else {}
 
     def count_one(self, meter: str, ceiling: int) -> bool:
         """Add 1 to a meter of whole numbers. False if it has counted nothing yet, or has reached `ceiling`."""
@@ -28,11 +29,8 @@ class Meters(Table):
         return bool(self._execute(statement, (meter, ceiling if ceiling < NEVER else NEVER)))
 
     def set(self, totals: Mapping[str, str]) -> None:
-        self._execute(
-            f"INSERT INTO meters (meter, spent) VALUES {places(len(totals), '(?, ?)')} "
-            "ON CONFLICT (meter) DO UPDATE SET spent = excluded.spent",
-            [value for pair in totals.items() for value in pair],
-        )
+        or_replace = "ON CONFLICT (meter) DO UPDATE SET spent = excluded.spent"
+        self._insert_all("meters", "meter, spent", totals.items(), or_replace)
 
 
 class Ticks(Table):

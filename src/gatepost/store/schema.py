@@ -18,7 +18,7 @@ def migrate(database: Database) -> None:
         database.execute("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)")
         for done in range(_version(database), len(MIGRATIONS)):
             for statement in MIGRATIONS[done]:
-                database.execute(statement.format_map(database.types))
+                database.define(statement)
             database.execute("INSERT INTO migrations (version) VALUES (?)", (done + 1,))
 
 

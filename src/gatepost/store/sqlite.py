@@ -3,18 +3,24 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Self
+from functools import cache
+from typing import Any, Self
 
 from gatepost.model.errors import StoreError
-from gatepost.store.database import Row
+from gatepost.store.database import Row, places
 
 _RETRY_SECONDS = 0.001
 
 
 def is_lock(error: BaseException | None) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+
+
+@cache
+def _insert(table: str, columns: str, on_conflict: str) -> str:
+    return f"INSERT INTO {table} ({columns}) VALUES ({places(columns.count(',') + 1)}) {on_conflict}"
 
 
 class SQLite:
@@ -57,6 +63,28 @@ class SQLite:
         except sqlite3.Error as error:
             raise StoreError(f"{self.name}: {error}") from error
 
+    def among(self, values: Collection[object]) -> tuple[str, Sequence[object]]:
+        return f"IN ({places(len(values))})", [*values]
+
+    def next_serial(self, table: str, column: str) -> str:
+        return "NULL"
+
+    def insert_all(
+        self, table: str, columns: str, rows: Collection[Sequence[object]], on_conflict: str = "", serial: str = ""
+    ) -> int:
+        if not self._connection.in_transaction:
+            with self:
+                return self.insert_all(table, columns, rows, on_conflict)
+        try:
+            return self._connection.executemany(_insert(table, columns, on_conflict), rows).rowcount
+        except sqlite3.Error as error:
+            self.is_only_locked = False
+            raise StoreError(f"{self.name}: {error}") from error
+
+    def insert_new(self, table: str, column: str, values: Collection[Any]) -> set[Any]:
+        statement = _insert(table, column, "ON CONFLICT DO NOTHING")
+        return {value for value in values if self._run(statement, (value,)).rowcount}
+
     def _run(self, statement: str, values: Sequence[object]) -> sqlite3.Cursor:
         # SQLite's own busy timeout does not cover the switch to WAL, which processes that start together race for.
         deadline = 0.0
@@ -93,6 +121,9 @@ class SQLite:
                 yield
         finally:
             self.execute("PRAGMA synchronous=NORMAL")
+
+    def define(self, statement: str) -> None:
+        self.execute(statement.format_map(self.types))
 
     def has_table(self, name: str) -> bool:
         return bool(self.query("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", (name,)))

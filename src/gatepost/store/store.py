@@ -7,6 +7,7 @@ from gatepost.store.grants import Grants
 from gatepost.store.halts import Halts
 from gatepost.store.kept import KeptValues
 from gatepost.store.kept_batches import KeptBatches
+from gatepost.store.keys import KeyFiles, KeyRing
 from gatepost.store.meters import Marks, Meters, Ticks
 from gatepost.store.pins import Pins
 from gatepost.store.reviews import Reviews
@@ -21,15 +22,22 @@ class Store:
         migrate(database)
         self.database = database
         self.folder = folder
+        self.keys = _key_table(database) if folder is None else KeyFiles(folder)
         self.entries = Entries(database)
         self.kept = KeptValues(database)
         self.kept_batches = KeptBatches(database)
         self.seals = Seals(database)
         self.open_calls = OpenCalls(database)
-        self.grants = Grants(database)
+        self.grants = Grants(database, folder)
         self.meters = Meters(database)
         self.ticks = Ticks(database)
         self.marks = Marks(database)
         self.halts = Halts(database)
         self.reviews = Reviews(database)
         self.pins = Pins(database)
+
+
+def _key_table(database: Database) -> KeyRing:
+    from gatepost.store.key_table import KeyTable  # It loads the ciphers, which a hook has no time for.
+
+    return KeyTable(database)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 from gatepost.model.errors import AuthorityError
 from gatepost.model.text import decoded
 from gatepost.store.folder import create_once
+from gatepost.store.keys import KeyRing
 
 if TYPE_CHECKING:
     from gatepost.authority.tokens.jose import Ed25519PrivateKey
@@ -36,16 +37,24 @@ class SigningKey:
     @classmethod
     def load_or_create(cls, path: str | os.PathLike[str]) -> Self:
         """The key in a PEM file. If there is no such file, a new key is saved there for its owner alone."""
-        from gatepost.authority.tokens import jose
-
         path = os.path.abspath(os.path.expanduser(path))
         try:
             create_once(path, cls.generate().jwk.as_pem(private=True), durable=True)
-            key = jose.key_in(decoded(Path(path).read_bytes(), "replace"))
+            return cls._from_pem(Path(path).read_bytes(), path)
         except OSError as error:
             raise AuthorityError("bad_key", f"{path} cannot be used: {error.strerror}.") from None
-        if key is None:
-            raise AuthorityError("bad_key", f"{path} does not hold an unencrypted Ed25519 private key in PEM form.")
+
+    @classmethod
+    def of_store(cls, keys: KeyRing) -> Self:
+        """The key with which a gate signs its tokens."""
+        return cls._from_pem(keys.ensure("token", cls.generate().jwk.as_pem(private=True)), keys.place("token"))
+
+    @classmethod
+    def _from_pem(cls, pem: bytes, place: str) -> Self:
+        from gatepost.authority.tokens import jose
+
+        if (key := jose.key_in(decoded(pem, "replace"))) is None:
+            raise AuthorityError("bad_key", f"{place} does not hold an unencrypted Ed25519 private key in PEM form.")
         return cls(key)
 
     def __repr__(self) -> str:

@@ -30,7 +30,7 @@ def seal_all(recorder: Recorder) -> Head:
         wanted = store.entries.last()
     while True:
         with recorder.changing() as store:
-            head = seal_batch(store, recorder.key, recorder.folder)
+            head = seal_batch(store, recorder.key)
             if head.checkpoint.size >= min(wanted, store.entries.last()):
                 return head
 
@@ -50,7 +50,8 @@ def write_bundle(
 ) -> int:
     """Count the entries written. Raises `VerificationError` rather than pass over one that was changed or deleted."""
     checkpoint, tree, manifest = head.checkpoint, stored_tree(recorder), Manifest(head.checkpoint)
-    signer = current_signer(recorder.folder, head)
+    with recorder.reading() as store:
+        signer = current_signer(store.keys, head)
     file.write(json.encode(Header(FORMAT, head.note, head.signers.first, head.signers.handovers)) + b"\n")
     for block, wanted in _by_block(chosen):
         bodies = _sealed_bodies(recorder, block, checkpoint.size)

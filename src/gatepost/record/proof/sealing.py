@@ -22,7 +22,7 @@ BATCH = 4096
 _WIDEST_HOLE = 1_000_000
 
 
-def seal_batch(store: Store, key: Key, folder: str) -> Head:
+def seal_batch(store: Store, key: Key) -> Head:
     """Seal the next entries, if there are any. Raises `StoreError` rather than sign for a tree that was changed."""
     seal, tile = store.seals.latest(), store.seals.tile
     head = _checked(store, seal) if seal else None
@@ -32,7 +32,7 @@ def seal_batch(store: Store, key: Key, folder: str) -> Head:
     leaves = _leaves(store, key, size)
     if head and not leaves:
         return head
-    signer = signers.current_signer(folder, head) if head else signers.first_signer(folder)
+    signer = signers.current_signer(store.keys, head) if head else signers.first_signer(store.keys)
     for level, number, hashes in grown(tile, size, b"".join(leaves)):
         store.seals.put_tile(level, number, hashes)
     for block in range(size // TILE_WIDTH, (size + len(leaves)) // TILE_WIDTH):
@@ -45,15 +45,15 @@ def seal_batch(store: Store, key: Key, folder: str) -> Head:
     return Head(note, chain, checkpoint, head.keys if head else (signer.public,), head.handed_over_at if head else ())
 
 
-def hand_over(store: Store, key: Key, folder: str, by: str) -> Head:
+def hand_over(store: Store, key: Key, by: str) -> Head:
     """Have the signing key vouch for a new one, which signs from here on."""
-    head = seal_batch(store, key, folder)
-    old = signers.current_signer(folder, head)
-    new = signers.next_signer(folder, head)
+    head = seal_batch(store, key)
+    old = signers.current_signer(store.keys, head)
+    new = signers.next_signer(store.keys, head)
     append(store, key, Settlement(Changed(*stamp(), "key_rotated", str(new.public), "", by)))
     handovers = (*head.signers.handovers, signers.handover(old, head.checkpoint, new.public))
     _save(store, head.checkpoint.size, new.sign(str(head.checkpoint)), Signers(head.signers.first, handovers))
-    return seal_batch(store, key, folder)
+    return seal_batch(store, key)
 
 
 def _save(store: Store, size: int, note: str, chain: Signers) -> None:

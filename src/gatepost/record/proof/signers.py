@@ -1,16 +1,15 @@
-"""The keys that have signed a log, each vouched for by the one before, and their files."""
+"""The keys that have signed a log, each vouched for by the one before."""
 
 import os
-from contextlib import suppress
 
 from msgspec import DecodeError, Struct, json
 
 from gatepost.model.errors import StoreError
 from gatepost.record.proof.notes import BadNote, Checkpoint, PublicKey, Signer
-from gatepost.store.folder import SIGNING, create_once, replace_file
+from gatepost.store.folder import SIGNING
+from gatepost.store.keys import KEY_BYTES, KeyRing
 from gatepost.store.seals import Seal
 
-_SEED_BYTES = 32
 _HANDOVER = "gatepost handover v1\n"
 
 
@@ -62,37 +61,37 @@ def head_of(seal: Seal, trusted: PublicKey | None = None) -> Head:
     return head
 
 
-def first_signer(folder: str) -> Signer:
+def first_signer(keys: KeyRing) -> Signer:
     """Each store is a log with an origin of its own, so that a new one never contradicts an old checkpoint."""
-    create_once(_path(folder, 1), os.urandom(_SEED_BYTES), durable=True)
-    return _load(folder, 1, f"gatepost/{os.urandom(8).hex()}")
+    keys.ensure(_name(1), os.urandom(KEY_BYTES))
+    return _load(keys, 1, f"gatepost/{os.urandom(8).hex()}")
 
 
-def current_signer(folder: str, head: Head) -> Signer:
-    signer = _load(folder, len(head.keys), head.checkpoint.origin)
+def current_signer(keys: KeyRing, head: Head) -> Signer:
+    signer = _load(keys, len(head.keys), head.checkpoint.origin)
     if signer.public != head.keys[-1]:
-        raise StoreError(f"{_path(folder, len(head.keys))} is not the key that signed the last checkpoint: restore it")
+        place = keys.place(_name(len(head.keys)))
+        raise StoreError(f"{place} is not the key that signed the last checkpoint: restore it")
     return signer
 
 
-def next_signer(folder: str, head: Head) -> Signer:
-    replace_file(_path(folder, len(head.keys) + 1), os.urandom(_SEED_BYTES))
-    return _load(folder, len(head.keys) + 1, head.checkpoint.origin)
+def next_signer(keys: KeyRing, head: Head) -> Signer:
+    keys.replace(_name(len(head.keys) + 1), os.urandom(KEY_BYTES))
+    return _load(keys, len(head.keys) + 1, head.checkpoint.origin)
 
 
-def destroy_retired(folder: str, head: Head) -> None:
+def destroy_retired(keys: KeyRing, head: Head) -> None:
     for number in range(1, len(head.keys)):
-        with suppress(FileNotFoundError):
-            os.unlink(_path(folder, number))
+        keys.remove(_name(number))
 
 
-def _path(folder: str, number: int) -> str:
-    return os.path.join(folder, f"{SIGNING}{number}.key")
+def _name(number: int) -> str:
+    return f"{SIGNING}{number}"
 
 
-def _load(folder: str, number: int, origin: str) -> Signer:
-    try:
-        with open(_path(folder, number), "rb") as file:
-            return Signer(origin, file.read(_SEED_BYTES + 1))
-    except (OSError, ValueError) as error:
-        raise StoreError(f"the signing key {_path(folder, number)} cannot be used ({error}): restore it") from error
+def _load(keys: KeyRing, number: int, origin: str) -> Signer:
+    seed = keys.get(_name(number))
+    if seed is None or len(seed) != KEY_BYTES:
+        state = "missing" if seed is None else "damaged"
+        raise StoreError(f"{keys.place(_name(number))} cannot be used (this signing key is {state}): restore it")
+    return Signer(origin, seed)

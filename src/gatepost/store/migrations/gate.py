@@ -14,7 +14,7 @@ STATEMENTS = (
     " review TEXT NOT NULL, marks {bytes} NOT NULL, time BIGINT NOT NULL) {by_key}",
     "CREATE TABLE grants (id TEXT PRIMARY KEY, parent TEXT NOT NULL, agent TEXT NOT NULL, shared INTEGER NOT NULL,"
     " created BIGINT NOT NULL, expires BIGINT NOT NULL, ended TEXT NOT NULL, terms {bytes} NOT NULL,"
-    " process TEXT NOT NULL DEFAULT '', paused_in TEXT NOT NULL DEFAULT '')",
+    " process TEXT NOT NULL DEFAULT '', paused_in TEXT NOT NULL DEFAULT '', lease BIGINT NOT NULL DEFAULT 0)",
     "CREATE INDEX grants_by_pause ON grants (paused_in, agent, ended) WHERE paused_in <> ''",
     "CREATE INDEX grants_by_parent ON grants (parent, ended, expires)",
     "CREATE INDEX grants_by_agent ON grants (agent, ended)",
@@ -31,4 +31,5 @@ STATEMENTS = (
     "CREATE TABLE pins (id TEXT PRIMARY KEY, subject {bytes} NOT NULL, state TEXT NOT NULL, time BIGINT NOT NULL,"
     " body {bytes} NOT NULL)",
     "CREATE INDEX pins_by_subject ON pins (subject)",
+    "CREATE TABLE key_ring (name TEXT PRIMARY KEY, salt {bytes} NOT NULL, body {bytes} NOT NULL)",
 )

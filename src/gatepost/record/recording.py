@@ -1,0 +1,45 @@
+"""What a gate needs of its store, whether that is a file or a server."""
+
+from collections import deque
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+
+from msgspec import Struct
+
+from gatepost.record.key import Key
+from gatepost.record.settle import Settlement
+
+if TYPE_CHECKING:
+    from gatepost.record.recorder import Recorder
+
+T = TypeVar("T")
+
+
+class Operation(Struct, Generic[T], frozen=True, tag=True):
+    """Work on the store that cannot be put off, as data, so that a server can do it for an agent."""
+
+    def run(self, recorder: "Recorder") -> T:
+        raise NotImplementedError
+
+
+class Recording(Protocol):
+    """`Recorder` describes each of these."""
+
+    folder: str
+    put_off: deque[Settlement]
+
+    @property
+    def key(self) -> Key: ...
+
+    def ensure_key(self) -> None: ...
+
+    def perform(self, operation: Operation[T]) -> T: ...
+
+    def settle(self, settlement: Settlement) -> bool: ...
+
+    def catch_up(self) -> None: ...
+
+    def require(self) -> None: ...
+
+    def seal(self) -> None: ...
+
+    def close(self) -> None: ...
