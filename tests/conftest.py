@@ -5,7 +5,7 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["postgres_support"]
+pytest_plugins = ["postgres_support", "server_support"]
 
 os.environ["OTEL_SDK_DISABLED"] = "true"
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"

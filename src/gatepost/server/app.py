@@ -1,27 +1,61 @@
 """Putting the application together."""
 
-from importlib import import_module
-from pkgutil import iter_modules
-from types import ModuleType
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, closing
 
-from litestar import Litestar
+from litestar import Litestar, Router
+from litestar.datastructures import CacheControlHeader
 from litestar.di import Provide
-from litestar.types import ControllerRouterHandler
+from litestar.plugins.jinja import JinjaTemplateEngine
+from litestar.static_files import create_static_files_router
+from litestar.template import TemplateConfig
 
-from gatepost.server import api
+from gatepost.server import access, api, errors
+from gatepost.server.access.door import Door
+from gatepost.server.access.roles import ANYONE
+from gatepost.server.console import pages
+from gatepost.server.edge import Edge
+from gatepost.server.readiness import Readiness, announcing
+from gatepost.server.routes import routes_in
 from gatepost.server.service import Service
 from gatepost.server.settings import Settings
+from gatepost.server.templating import CONSOLE, ENVIRONMENT
+
+LIFESPANS: Sequence[Callable[[Service], AbstractAsyncContextManager[object]]] = [
+    announcing,
+]
+"""Entered before the first request, and left after the last, while the store is still open. It may be down."""
 
 
 def create_app(settings: Settings) -> Litestar:
     service = Service(settings)
-    return Litestar(
-        routes_in(api),
+    door = Door(service)
+
+    @asynccontextmanager
+    async def lifespan(_: Litestar) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            stack.enter_context(closing(service))
+            for each in LIFESPANS:
+                await stack.enter_async_context(each(service))
+            yield
+
+    app = Litestar(
+        [*routes_in(api), *routes_in(access), *routes_in(pages), _static_files()],
         dependencies={"service": Provide(lambda: service, sync_to_thread=False)},
-        on_shutdown=[service.close],
+        middleware=[door.before],
+        exception_handlers={Exception: errors.answer},
+        lifespan=[lifespan],
+        template_config=TemplateConfig(instance=JinjaTemplateEngine.from_environment(ENVIRONMENT)),
+        request_max_body_size=None,  # The door has read the body, within the limit for its sender.
+        openapi_config=None,
+        logging_config=None,
     )
+    app.state.update(service=service, door=door, readiness=Readiness(service))
+    app.asgi_handler = Edge(app.asgi_handler, settings)
+    return app
 
 
-def routes_in(package: ModuleType) -> list[ControllerRouterHandler]:
-    modules = (import_module(f"{package.__name__}.{module.name}") for module in iter_modules(package.__path__))
-    return [route for module in modules for route in getattr(module, "ROUTES", ())]
+def _static_files() -> Router:
+    return create_static_files_router(
+        "/static", [CONSOLE / "static"], opt=dict(ANYONE), cache_control=CacheControlHeader(max_age=300)
+    )
