@@ -7,7 +7,7 @@ from msgspec import json
 from gatepost.authority.chain import Link
 from gatepost.authority.terms import Terms
 from gatepost.model.decision import Finding, objection
-from gatepost.model.errors import AuthorityError, OversightError
+from gatepost.model.errors import Absent, AuthorityError, OversightError
 from gatepost.model.limits import MAX_DELEGATION_DEPTH
 from gatepost.model.mistakes import unknown
 from gatepost.record import scribe
@@ -147,5 +147,5 @@ def find(store: Store, name: str) -> list[GrantRow]:
     if name not in fitting and len(fitting) > 1:
         raise OversightError(f"{name!r} could be {' or '.join(sorted(fitting)[:8])}; give the whole path")
     if not fitting:
-        raise OversightError(f"{unknown('grant', name, agents)}")
+        raise Absent(f"{unknown('grant', name, agents)}")
     return store.grants.named(name if name in fitting else fitting[0])

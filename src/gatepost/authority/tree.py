@@ -1,6 +1,6 @@
 """The delegation tree, with what each grant has left once its ancestors' limits are counted. It only reads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct, json
 
@@ -51,7 +51,12 @@ class Node(Struct, frozen=True):
     children: "list[Node]"
 
 
-def tree(store: Store, now: int, *, fold: bool = True) -> list[Node]:
+def tree(
+    store: Store, now: int, *, fold: bool = True, children: Callable[[str], list[GrantRow]] | None = None
+) -> list[Node]:
+    """`children` gives those to show below a grant, by default all."""
+    under = children or store.grants.children
+
     def nodes(rows: Iterable[GrantRow], above: tuple[Link, ...]) -> list[Node]:
         groups: dict[str, list[GrantRow]] = {}
         for row in rows:
@@ -65,10 +70,10 @@ def tree(store: Store, now: int, *, fold: bool = True) -> list[Node]:
         states, links = {_state(row, above, now) for row in group}, (*above, link_of(newest))
         state = states.pop() if len(states) == 1 else "ended"
         left = _left(store, links, now) if state == "active" else None
-        below = nodes((child for row in group for child in store.grants.children(row.id)), links)
+        below = nodes((child for row in group for child in under(row.id)), links)
         return Node(newest.id, newest.agent, state, len(group), newest.created, left, below)
 
-    return nodes(store.grants.children(""), ())
+    return nodes(under(""), ())
 
 
 def link_of(row: GrantRow) -> Link:

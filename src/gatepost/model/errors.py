@@ -32,6 +32,10 @@ class OversightError(GatepostError):
     """A person's approval, halt or revocation cannot be carried out."""
 
 
+class Absent(OversightError):
+    """There is no request, grant, pin, entry or case of that name."""
+
+
 class Unreadable(GatepostError):
     """A call that cannot be inspected. It becomes a refusal, and never leaves the pipeline as an exception."""
 

@@ -8,7 +8,7 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from gatepost.model.durations import Duration, microseconds
-from gatepost.model.errors import OversightError, PolicyError
+from gatepost.model.errors import Absent, OversightError, PolicyError
 from gatepost.model.mistakes import at
 from gatepost.model.patterns import Patterns, listed, name_matcher
 from gatepost.oversight.breakers import Breaker
@@ -127,19 +127,19 @@ def open_request(
 
 def current(store: Store, ticket: bytes) -> Request | None:
     """The request about this very call that is still in force."""
-    found = map(_request, store.reviews.by_ticket(ticket, now()))
+    found = map(from_row, store.reviews.by_ticket(ticket, now()))
     return next((request for request in found if request.state in ("pending", "approved", "rejected")), None)
 
 
 def find(store: Store, request_id: str) -> Request:
     for row in store.reviews.by_id(str(request_id).strip().lower().encode(errors="replace").decode()):
-        return _request(row)
-    raise OversightError(f"there is no request {request_id!r}; `gatepost reviews` lists them")
+        return from_row(row)
+    raise Absent(f"there is no request {request_id!r}; `gatepost reviews` lists them")
 
 
 def listing(store: Store, states: Collection[State], *, expired: bool) -> list[Request]:
     """Oldest first."""
-    found = map(_request, store.reviews.by_state(states, 0 if expired else now()))
+    found = map(from_row, store.reviews.by_state(states, 0 if expired else now()))
     return sorted(found, key=lambda request: request.opened)
 
 
@@ -179,7 +179,7 @@ def _save(store: Store, request: Request) -> None:
     store.reviews.update(request.id, request.state, request.expires, json.encode(request))
 
 
-def _request(row: Row) -> Request:
+def from_row(row: Row) -> Request:
     body, state, expires = row
     lapsed = state in ("pending", "approved") and expires <= now()
     return replace(_decode(body), state="expired" if lapsed else state)

@@ -7,7 +7,7 @@ from datetime import datetime
 from io import TextIOWrapper
 from typing import Any, Literal, Self, get_args
 
-from gatepost.model.errors import GatepostError, StoreError
+from gatepost.model.errors import Absent, GatepostError, StoreError
 from gatepost.record import retention
 from gatepost.record.export import report, tables
 from gatepost.record.export.files import new_file
@@ -46,6 +46,9 @@ class Record:
         self.recorder = operators_recorder(state_dir)
         if missing := what_is_missing(self.recorder):
             raise StoreError(f"there is no record to open in {place(self.recorder)} ({missing})")
+        if self.recorder.database_url:
+            with self.recorder.reading():
+                pass  # A wrong secret is an error of set-up, and no fault of the record.
 
     def __enter__(self) -> Self:
         return self
@@ -132,7 +135,7 @@ class Record:
     def _matcher(self, selection: Selection) -> Matcher:
         matcher = matcher_for(self.recorder, selection)
         if matcher.cases is not None and not matcher.cases:
-            raise GatepostError(f"no case in the store has the id or client reference {selection.case!r}")
+            raise Absent(f"no case in the store has the id or client reference {selection.case!r}")
         return matcher
 
     def _verdict(self) -> Verified | VerificationError:

@@ -15,6 +15,10 @@ from gatepost.store.store import Store
 DEFAULT_SECONDS = 365 * 24 * 3600
 
 
+class ValuesChanged(StoreError):
+    """They are not those that their entry commits to."""
+
+
 class Kept(Struct, frozen=True, gc=False):
     """`body` is a JSON object of `values` and a random `salt`, without which the digest could be guessed at."""
 
@@ -40,10 +44,13 @@ def keep_as_they_are(values: object, length: int) -> Kept:
 
 def kept_values(store: Store, entry_id: str, digest: str) -> dict[str, Any] | None:
     """What was kept for an entry, or `None` if it has expired or was erased. Raises if it has been changed."""
-    body = store.kept.get(entry_id, now()) if digest else None
+    return checked_values(entry_id, digest, store.kept.get(entry_id, now()) if digest else None)
+
+
+def checked_values(entry_id: str, digest: str, body: bytes | None) -> dict[str, Any] | None:
     if body is None:
         return None
     if not isinstance(body, bytes) or sha256(body).hexdigest() != digest:
-        raise StoreError(f"the values kept for entry {entry_id} have been changed; run `gatepost verify`")
+        raise ValuesChanged(f"the values kept for entry {entry_id} have been changed; run `gatepost verify`")
     values: dict[str, Any] = json.decode(body)["values"]
     return values

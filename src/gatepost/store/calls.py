@@ -62,5 +62,12 @@ class OpenCalls(Table):
             among, values = self._among(calls)
             self._execute(f"DELETE FROM open_calls WHERE call {among}", values)
 
+    def opened_before(self, time: int) -> list[bytes]:
+        return [call for (call,) in self._query("SELECT call FROM open_calls WHERE time < ? LIMIT 4096", (time,))]
+
+    def close_if_before(self, calls: Collection[bytes], time: int) -> None:
+        among, values = self._among(calls)
+        self._execute(f"DELETE FROM open_calls WHERE call {among} AND time < ?", (*values, time))
+
     def close_before(self, time: int) -> None:
         self._execute("DELETE FROM open_calls WHERE time < ?", (time,))

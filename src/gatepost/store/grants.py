@@ -89,6 +89,16 @@ class Grants(Table):
         """Oldest first. Those of `""` are the roots."""
         return self._where("parent = ?", parent)
 
+    def some_children(self, parent: str, most: int) -> list[GrantRow]:
+        rows = self._query(f"SELECT {_COLUMNS} FROM grants WHERE parent = ? ORDER BY ended LIMIT ?", (parent, most))
+        return [GrantRow(*row) for row in rows]
+
+    def last_to_expire(self, parent: str, ending: Ending, after: int, by: int, most: int) -> list[GrantRow]:
+        """Of the children with that ending that expire between these times."""
+        statement = f"SELECT {_COLUMNS} FROM grants WHERE parent = ? AND ended = ? AND expires > ? AND expires <= ?"
+        rows = self._query(f"{statement} ORDER BY expires DESC LIMIT ?", (parent, ending, after, by, most))
+        return [GrantRow(*row) for row in rows]
+
     def live_children(self, parent: str, now: int) -> int:
         """Those that stand, apart from any that was made for a process which has ended, or whose lease has."""
         rows = self._query(
@@ -108,6 +118,10 @@ class Grants(Table):
         """Give or renew a lease, for grants of a process elsewhere. After `time` they count as no live children."""
         among, values = self._among(grant_ids)
         self._execute(f"UPDATE grants SET process = '', lease = ? WHERE id {among}", (time, *values))
+
+    def untie_processes(self) -> None:
+        """For a store that has left its folder, and the processes beside it: their leases have run out."""
+        self._execute("UPDATE grants SET process = '', lease = 1 WHERE process <> ''")
 
     def end(self, grant_id: str, ending: Ending, below: Ending) -> None:
         """End a grant, and with `below` all under it that stand, so that a call need look at its own grant only."""

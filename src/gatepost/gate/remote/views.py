@@ -5,12 +5,18 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from gatepost.authority.tree import Node
-from gatepost.oversight.kept_call import KeptCall
-from gatepost.oversight.requests import Request
+from gatepost.oversight.kept_call import KeptCall, kept_call
+from gatepost.oversight.requests import Request, values_of
 from gatepost.record.history import Line
+from gatepost.record.kept import ValuesChanged
 from gatepost.record.proof.verdict import Fault, Verified
+from gatepost.record.recorder import Recorder
 from gatepost.store.halts import Halt
-from gatepost.vet.definitions.pins import Pin
+from gatepost.store.store import Store
+from gatepost.vet.definitions.pins import Pin, answer
+
+ENTRIES_HEADER, FIRST_HEADER = "Gatepost-Entries", "Gatepost-First-In-Store"
+"""Of an export: how many entries it has, and the lowest `seq` that has not been archived."""
 
 _NO_NUL = r"^[^\x00]*$"
 Name = Annotated[str, Meta(min_length=1, max_length=1024, pattern=_NO_NUL)]
@@ -26,6 +32,14 @@ class Review(Struct, frozen=True):
     """The reason given with each of the request's answers."""
     problem: str = ""
     """Why the kept values cannot be shown, if they were changed."""
+
+
+def with_kept(store: Store, request: Request) -> Review:
+    try:
+        notes = [str(values_of(store, answer).get("why", "")) for answer in request.answers]
+        return Review(request, kept_call(values_of(store, request)), notes)
+    except ValuesChanged as error:  # One damaged request must not hide the others.
+        return Review(request, None, [""] * len(request.answers), str(error))
 
 
 class Waiting(Struct, frozen=True):
@@ -110,6 +124,16 @@ class PinVersions(Struct, frozen=True):
 
     pin: Pin
     earlier: Pin | None
+
+
+class PinAnswer(Struct, frozen=True):
+    pin: Pin
+    by: str
+
+
+def answer_pin(recorder: Recorder, pin_id: str, approves: bool, by: str, why: str) -> PinAnswer:
+    with recorder.changing() as store:
+        return PinAnswer(answer(store, recorder.key, pin_id, approves, by, why), by)
 
 
 class Verification(Struct, frozen=True):

@@ -1,0 +1,56 @@
+"""Reading the record."""
+
+from typing import Annotated, Literal
+
+from litestar import get
+from litestar.di import Provide
+from litestar.params import Dependency, Parameter
+
+from gatepost.gate.remote.views import Cases, EntryWithValues, Found, Overview, Timeline
+from gatepost.record.selection import Selection
+from gatepost.server.access.roles import READERS
+from gatepost.server.api.parameters import Before, Limit, selection_in_query
+from gatepost.server.catalog import cases, overview, search
+from gatepost.server.service import Service
+
+
+@get("/v1/record", opt=READERS, tags=["record"], dependencies={"selection": Provide(selection_in_query)})
+async def search_record(
+    service: Service,
+    selection: Annotated[Selection, Dependency(skip_validation=True)],
+    before: Before = None,
+    limit: Limit = 50,
+) -> Found:
+    """The entries that meet every condition, newest first. A decision comes with its outcome."""
+    return await service.run(lambda recorder: search.search(recorder, selection, before, limit))
+
+
+@get("/v1/record/entries/{seq:int}", opt=READERS, tags=["record"])
+async def get_entry(service: Service, seq: int) -> EntryWithValues:
+    """One entry, with the values that are still kept for it."""
+    return await service.run(lambda recorder: search.entry(recorder, seq))
+
+
+@get("/v1/record/cases", opt=READERS, tags=["record"])
+async def list_cases(service: Service, before: Before = None, limit: Limit = 25) -> Cases:
+    """Cases, the last to open first."""
+    return await service.run(lambda recorder: cases.recent_cases(recorder, before, limit))
+
+
+@get("/v1/record/cases/{case_id:str}", opt=READERS, tags=["record"])
+async def get_case(service: Service, case_id: str, before: Before = None, limit: Limit = 200) -> Timeline:
+    """The newest entries of a case, oldest first, with their values."""
+    return await service.run(lambda recorder: cases.timeline(recorder, case_id, before, limit))
+
+
+@get("/v1/overview", opt=READERS, tags=["record"])
+async def get_overview(
+    service: Service,
+    by: Literal["hour", "day"] = "hour",
+    periods: Annotated[int, Parameter(ge=1, le=400, description="How many hours or days, up to now.")] = 24,
+) -> Overview:
+    """Calls and stops over time, the noisiest rules, time to review and open requests."""
+    return await service.run(lambda recorder: overview.overview(recorder, by, periods))
+
+
+ROUTES = [search_record, get_entry, list_cases, get_case, get_overview]
