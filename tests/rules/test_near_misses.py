@@ -30,6 +30,8 @@ from support import HOME, PROJECT, assert_allowed, assert_stopped, effects, judg
         gatepost record key; gatepost record checkpoint; gatepost intel status
         gatepost pins --all; gatepost pins 0a1b2c3d4e5f
         gatepost record rotate --help
+        gatepost policy check new.toml; gatepost policy suggest --since 7d; gatepost policy schema
+        gatepost completion bash
         git diff > saved.patch && git apply -R saved.patch
         git diff -- app.py | git apply -R
         git diff HEAD~1 HEAD | git apply -R
@@ -71,6 +73,8 @@ def test_routine_commands_pass(command):
         delete_outside_project rm -rf ~/.jupyter
         delete_outside_project mkdir -p ~/Documents; rm -rf ~/Documents
         tamper_with_gate gatepost record rotate
+        tamper_with_gate gatepost policy init audit-first
+        tamper_with_gate gatepost policy "$DO" audit-first
         tamper_with_gate gatepost intel import x.zip
         tamper_with_gate gatepost pins approve 0a1b2c3d4e5f
         tamper_with_gate gatepost pins "$ANSWER" 0a1b2c3d4e5f

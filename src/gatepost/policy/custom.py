@@ -16,6 +16,7 @@ from gatepost.policy.schema import CallExample, RuleTable
 from gatepost.rules.rule import Example, Rule, Site
 
 ENTRY_POINT_GROUP = "gatepost.rules"
+ACTIONS = ("review", "deny")
 
 Condition = Callable[[Effect, Site], bool]
 
@@ -28,7 +29,7 @@ def rule_from_table(table: RuleTable, folder: str) -> Rule:
     with at("severity"):
         severity = Severity.parse(table.severity)
     with at("action"):
-        action = Action(one_of("action", table.action, ("review", "deny")))
+        action = Action(one_of("action", table.action, ACTIONS))
     with at("match"):
         required = _conditions(kind, table.match, folder, sure=False)
     with at("unless"):

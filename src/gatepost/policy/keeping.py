@@ -7,6 +7,8 @@ from gatepost.model.mistakes import at, one_of
 from gatepost.model.patterns import Patterns, listed
 from gatepost.record.kept import DEFAULT_SECONDS
 
+KEPT_CALLS = ("reviews", "stopped", "all")
+
 
 class RecordTable(Struct, frozen=True, omit_defaults=True):
     keep: str = "reviews"
@@ -20,7 +22,7 @@ class RecordTable(Struct, frozen=True, omit_defaults=True):
 class Keeping:
     def __init__(self, table: RecordTable) -> None:
         with at("keep"):
-            calls = one_of("choice", table.keep, ("reviews", "stopped", "all"))
+            calls = one_of("choice", table.keep, KEPT_CALLS)
         with at("keep_for"):
             self.length = microseconds(table.keep_for)
         self.stopped, self.everything = calls == "stopped", calls == "all"

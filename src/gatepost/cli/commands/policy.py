@@ -1,12 +1,13 @@
 """The commands that work on a policy."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from gatepost.cli.root import JsonOption, PolicyOption, app, policy_app
 
 _AgentOption = Annotated[str | None, Parameter(help="Only the calls of this agent, such as lead/writer, and below.")]
+_Starter = Literal["coding-agent", "multi-agent", "server", "audit-first"]
 _SinceOption = Annotated[str | None, Parameter(help="Only the calls since then, such as 7d or 2027-01-31.")]
 
 
@@ -22,6 +23,36 @@ def policy_check(file: str | None = None, /, *, policy: PolicyOption = None, jso
     from gatepost.cli.policy import check_policy
 
     return check_policy(file or policy, json=json)
+
+
+@policy_app.command
+def init(name: _Starter, file: str = "gatepost.toml", /) -> int:
+    """Write a policy to start from. It never overwrites a file.
+
+    Parameters
+    ----------
+    name
+        What it is for.
+    file
+        Where to write it.
+    """
+    from gatepost.cli.output import say
+    from gatepost.policy.starters import write_starter
+
+    write_starter(name, file)
+    say(f"Wrote {file}. Edit it, then test it with `gatepost policy check`.")
+    return 0
+
+
+@policy_app.command
+def schema() -> int:
+    """Print the JSON Schema of gatepost.toml, for editors."""
+    import json
+
+    from gatepost.policy.json_schema import policy_schema
+
+    print(json.dumps(policy_schema(), indent=2))
+    return 0
 
 
 @policy_app.command

@@ -11,10 +11,12 @@ _OPTIONS = Options("policy= url= header-env= port= name= agent= wait= h|help")
 
 # Any command not listed counts as operating the gate, so that a new one is protected from the start.
 _ONLY_LOOK = frozenset(
-    {"check", "scan", "vet", "log", "rules", "policy", "tree", "verify", "reviews", "replay", "doctor", "demo", "halts"}
-    | {"review-history"}
+    {"check", "scan", "vet", "log", "rules", "tree", "verify", "reviews", "replay", "doctor", "demo", "halts"}
+    | {"review-history", "completion"}
 )
-_PART_THAT_LOOKS = regex(r"record(?: key| checkpoint)?|intel(?: status)?|pins(?: [0-9a-f]+)?")
+_PART_THAT_LOOKS = regex(
+    r"record(?: key| checkpoint)?|intel(?: status)?|pins(?: [0-9a-f]+)?|policy(?: schema| (?:check|suggest)(?: .*)?)?"
+)
 
 
 @program("gatepost")
