@@ -2,8 +2,9 @@
 
 import os
 import sys
+from json import dumps
 
-from gatepost.cli.output import complain, say
+from gatepost.cli.output import complain, say_either
 from gatepost.model.errors import GatepostError
 from gatepost.oversight.people import person
 from gatepost.record.evidence import Format, Record, Selection, VerificationError
@@ -11,7 +12,7 @@ from gatepost.record.evidence import Format, Record, Selection, VerificationErro
 _FORMATS: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".html": "html", ".htm": "html"}
 
 
-def export(file: str, selection: Selection, format: Format | None, values: bool) -> int:
+def export(file: str, selection: Selection, format: Format | None, values: bool, json: bool) -> int:
     if file == "-":
         raise GatepostError("export writes a file, so name one; `gatepost log --json --limit 0` prints the entries")
     format = format or _FORMATS.get(os.path.splitext(file.lower().removesuffix(".gz"))[1], "bundle")
@@ -22,7 +23,8 @@ def export(file: str, selection: Selection, format: Format | None, values: bool)
             return _refused(error, "exported")
         with record.recorder.reading() as store:
             first = store.entries.first()
-    say(f"wrote {_entries(count)} to {file} ({format})")
+    written = {"file": file, "format": format, "entries": count}
+    say_either(json, written, f"wrote {_entries(count)} to {file} ({format})")
     if first > 1:
         complain(f"entries before {first} are no longer in the store: look for them in its archives")
     return 0
@@ -35,49 +37,56 @@ def checkpoint() -> int:
     return 0
 
 
-def key(every: bool) -> int:
+def key(every: bool, json: bool) -> int:
     with Record() as record:
         keys = record.public_keys()
-    print(*keys if every else keys[-1:], sep="\n")
+    _say_keys(keys if every else keys[-1:], json)
     return 0
 
 
-def rotate(by: str | None) -> int:
+def rotate(by: str | None, json: bool) -> int:
     with Record() as record:
-        print(record.rotate(by=person(by)))
+        _say_keys([record.rotate(by=person(by))], json)
     return 0
 
 
-def archive(file: str, before: str, by: str | None) -> int:
+def archive(file: str, before: str, by: str | None, json: bool) -> int:
     with Record() as record:
         try:
             moved = record.archive(file, before=before, by=person(by))
         except VerificationError as error:
             return _refused(error, "archived")
     if moved:
-        say(f"moved {_entries(len(moved))} ({moved[0]} to {moved[-1]}) to {file}")
+        said = f"moved {_entries(len(moved))} ({moved[0]} to {moved[-1]}) to {file}"
     else:
-        say("nothing was archived: the oldest entry is newer than that, or its review is still open")
+        said = "nothing was archived: the oldest entry is newer than that, or its review is still open"
+    say_either(json, {"file": file if moved else None, "entries": len(moved)}, said)
     return 0
 
 
-def acknowledge(why: str, by: str | None) -> int:
+def acknowledge(why: str, by: str | None, json: bool) -> int:
     with Record() as record:
         try:
             count = record.acknowledge(by=person(by), why=why)
         except VerificationError as error:
             return _refused(error, "acknowledged")
-    say(f"acknowledged the loss of {_entries(count)}" if count else "nothing to acknowledge: the record verifies")
+    said = f"acknowledged the loss of {_entries(count)}" if count else "nothing to acknowledge: the record verifies"
+    say_either(json, {"entries": count}, said)
     return 0
 
 
-def erase(case: str | None, expired: bool, by: str | None) -> int:
+def erase(case: str | None, expired: bool, by: str | None, json: bool) -> int:
     if (case is not None) == expired:
         raise GatepostError("give either --case or --expired")
     with Record() as record:
         count = record.erase_expired() if case is None else record.erase(case, by=person(by))
-    say(f"erased the values of {_entries(count)}")
+    say_either(json, {"entries": count}, f"erased the values of {_entries(count)}")
     return 0
+
+
+def _say_keys(keys: list[str], json: bool) -> None:
+    """A public key can look like a secret, so it is not masked."""
+    print(*(dumps({"key": key}) if json else key for key in keys), sep="\n")
 
 
 def _refused(error: VerificationError, done: str) -> int:

@@ -28,7 +28,7 @@ _MEANINGS = {
 _RECORDS_A_LINE = 25_000
 
 
-def sync_index(ecosystems: Sequence[Ecosystem] | None, policy: str | None) -> int:
+def sync_index(ecosystems: Sequence[Ecosystem] | None, policy: str | None, *, json: bool) -> int:
     settings = load_policy(policy).vet
     for ecosystem in ecosystems or ECOSYSTEMS:
         try:
@@ -39,33 +39,29 @@ def sync_index(ecosystems: Sequence[Ecosystem] | None, policy: str | None) -> in
                 f"cannot sync {ecosystem} from {host_of(settings.osv_export)}: {failure}. Its index is unchanged. "
                 "On a closed network, use `gatepost intel import PATH`."
             ) from None
-        say(f"Fetched {counted(count, 'record')} for {ecosystem}.")
-    _say_status(settings)
+        if not json:
+            say(f"Fetched {counted(count, 'record')} for {ecosystem}.")
+    _say_status(settings, json=json)
     return ALLOWED
 
 
-def import_paths(paths: Sequence[str], complete: Sequence[Ecosystem], policy: str | None) -> int:
+def import_paths(paths: Sequence[str], complete: Sequence[Ecosystem], policy: str | None, *, json: bool) -> int:
     if not paths:
         raise GatepostError("give a folder, a zip or a JSON file of OSV records")
     settings = load_policy(policy).vet
     with _progress("import") as progress:
         counts = import_records(AdvisoryIndex(state_folder()), paths, complete, progress)
-    for ecosystem in filter(counts.get, ECOSYSTEMS):
-        say(f"Read {counted(counts[ecosystem], 'record')} for {ecosystem}.")
-    _say_status(settings)
+    if not json:
+        for ecosystem in filter(counts.get, ECOSYSTEMS):
+            say(f"Read {counted(counts[ecosystem], 'record')} for {ecosystem}.")
+    _say_status(settings, json=json)
     return ALLOWED
 
 
 def show_status(*, json: bool, policy: str | None) -> int:
     settings = load_policy(policy).vet
-    rows = list(_rows(settings))
-    if json:
-        say_json(
-            {ecosystem: {"records": count, "state": state, "as_of": as_of} for ecosystem, count, state, as_of in rows}
-        )
-    else:
-        _say_status(settings)
-    return ALLOWED if all(state == "fresh" for _, _, state, _ in rows) else STOPPED
+    _say_status(settings, json=json)
+    return ALLOWED if all(state == "fresh" for _, _, state, _ in _rows(settings)) else STOPPED
 
 
 def _rows(settings: VetSettings) -> Iterator[tuple[Ecosystem, int, str, str | None]]:
@@ -77,8 +73,14 @@ def _rows(settings: VetSettings) -> Iterator[tuple[Ecosystem, int, str, str | No
             yield ecosystem, count, state, datetime.fromtimestamp(coverage.as_of, UTC).isoformat(timespec="seconds")
 
 
-def _say_status(settings: VetSettings) -> None:
-    for ecosystem, count, state, as_of in _rows(settings):
+def _say_status(settings: VetSettings, *, json: bool) -> None:
+    rows = _rows(settings)
+    if json:
+        say_json(
+            {ecosystem: {"records": count, "state": state, "as_of": as_of} for ecosystem, count, state, as_of in rows}
+        )
+        return
+    for ecosystem, count, state, as_of in rows:
         holds = counted(count, "record") + (f" as of {as_of}" if as_of else "")
         say(
             (ecosystem, "bold"),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from gatepost.cli import ALLOWED
-from gatepost.cli.output import console, say
+from gatepost.cli.output import console, say_either
 from gatepost.model.errors import GatepostError
 from gatepost.model.wording import counted
 from gatepost.policy import load_policy
@@ -14,7 +14,7 @@ from gatepost.vet.settings import host_of
 from gatepost.vet.web import LookupFailed
 
 
-def refresh_names(given: Mapping[str, Sequence[str] | None]) -> int:
+def refresh_names(given: Mapping[str, Sequence[str] | None], *, json: bool) -> int:
     chosen = {ecosystem: sources for ecosystem, sources in given.items() if sources}
     for ecosystem, sources in (chosen or SOURCES).items():
         try:
@@ -24,11 +24,11 @@ def refresh_names(given: Mapping[str, Sequence[str] | None]) -> int:
                 f"cannot download the {ecosystem} names: {failure}. Their list is unchanged. "
                 f"On a closed network, give a file with --{ecosystem}."
             ) from None
-        say(f"Saved {counted(count, 'name')} for {ecosystem}.")
+        say_either(json, {"ecosystem": ecosystem, "names": count}, f"Saved {counted(count, 'name')} for {ecosystem}.")
     return ALLOWED
 
 
-def copy_registry(policy: str | None) -> int:
+def copy_registry(policy: str | None, *, json: bool) -> int:
     registry = load_policy(policy).vet.servers.registry
     try:
         with console(stderr=True).status("MCP registry") as spinner:
@@ -37,5 +37,5 @@ def copy_registry(policy: str | None) -> int:
         raise GatepostError(
             f"cannot copy the MCP registry at {host_of(registry)}: {failure}. Any earlier copy is unchanged."
         ) from None
-    say(f"Copied {counted(count, 'server')}.")
+    say_either(json, {"servers": count}, f"Copied {counted(count, 'server')}.")
     return ALLOWED

@@ -52,6 +52,13 @@ def say_json(value: object) -> None:
     print(to_json(value))
 
 
+def say_either(json: bool, value: object, *parts: Part) -> None:
+    if json:
+        say_json(value)
+    else:
+        say(*parts)
+
+
 def complain(message: str) -> None:
     print(f"gatepost: {_printable(mask_secrets(message))}", file=sys.stderr)
 

@@ -3,12 +3,11 @@
 from msgspec import to_builtins
 
 from gatepost.cli import state
-from gatepost.cli.output import complain, say, say_json, say_unmasked
+from gatepost.cli.output import complain, say, say_either, say_json, say_unmasked
 from gatepost.model.wording import roughly
 from gatepost.oversight.people import person
 from gatepost.record.entry import now
 from gatepost.record.moments import as_text
-from gatepost.store.folder import state_folder
 from gatepost.vet.definitions import pins as pinning
 from gatepost.vet.definitions.invisible import spelled
 from gatepost.vet.definitions.pins import Pin, Standing
@@ -40,18 +39,18 @@ def pins(pin_id: str | None, *, all: bool, json: bool) -> int:
         if pin.flags:
             say(" " * 14, (", ".join(dict.fromkeys(flag.code for flag in pin.flags)), "yellow"))
     if not found:
-        complain(f"nothing is {'pinned' if all else 'held'} in {state_folder()}")
+        complain(f"nothing is {'pinned' if all else 'held'} in {state.place()}")
     elif not json:
         say(("`gatepost pins ID` shows one. Then `gatepost pins approve ID` or `gatepost pins reject ID`.", "dim"))
     return 0
 
 
-def answer(pin_id: str, approves: bool, *, by: str | None, why: str) -> int:
+def answer(pin_id: str, approves: bool, *, by: str | None, why: str, json: bool) -> int:
     name = person(by)
     with state.existing(f"pin {pin_id!r}") as recorder, recorder.changing() as store:
         pin = pinning.answer(store, recorder.key, pin_id, approves, name, why)
     verb = ("Approved", "bold green") if approves else ("Rejected", "bold red")
-    say(verb, f" {pin.id}, {subject(pin)}, as {name}.")
+    say_either(json, {**_as_json(pin), "by": name}, verb, f" {pin.id}, {subject(pin)}, as {name}.")
     return 0
 
 

@@ -36,7 +36,7 @@ def test_a_changed_tool_is_held_across_launches_until_a_person_approves(proxy, s
     assert "- description | It stays here." in shown and "+ description | It is published." in shown
     assert server.ran == ["echo"]
 
-    assert gatepost("pins", "approve", pin["id"], "--by", "ada").status == 0
+    assert '"state": "pinned"' in gatepost("pins", "approve", pin["id"], "--by", "ada", "--json").out
     assert text_of(client.call("note")) == "ran note"
     assert client.tools() == proxy().tools() == AFTER
     assert pin["id"] in client.finish()[1] and pin["id"] in gatepost("log").out

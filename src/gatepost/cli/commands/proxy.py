@@ -65,16 +65,16 @@ def pins(id: str | None = None, /, *, all: bool = False, json: JsonOption = Fals
 
 
 @pins_app.command
-def approve(id: str, /, *, by: ByOption = None, why: WhyOption = "") -> int:
+def approve(id: str, /, *, by: ByOption = None, why: WhyOption = "", json: JsonOption = False) -> int:
     """Accept exactly this definition, or these doubts about a server, from now on."""
     from gatepost.cli.pins import answer
 
-    return answer(id, True, by=by, why=why)
+    return answer(id, True, by=by, why=why, json=json)
 
 
 @pins_app.command
-def reject(id: str, /, *, by: ByOption = None, why: WhyOption = "") -> int:
+def reject(id: str, /, *, by: ByOption = None, why: WhyOption = "", json: JsonOption = False) -> int:
     """Refuse this definition or server, also if it was pinned or approved."""
     from gatepost.cli.pins import answer
 
-    return answer(id, False, by=by, why=why)
+    return answer(id, False, by=by, why=why, json=json)

@@ -77,6 +77,7 @@ def export(
     filters: Filters = NO_FILTERS,
     format: Literal["bundle", "jsonl", "csv", "html"] | None = None,
     no_values: bool = False,
+    json: JsonOption = False,
 ) -> int:
     """Write a case, a period or the whole record to a new file.
 
@@ -91,7 +92,7 @@ def export(
     """
     from gatepost.cli.evidence import export
 
-    return export(file, filters.selection(), format, not no_values)
+    return export(file, filters.selection(), format, not no_values, json)
 
 
 @record_app.command
@@ -103,23 +104,27 @@ def checkpoint() -> int:
 
 
 @record_app.command
-def key(*, all: Annotated[bool, Parameter(help="Print the earlier keys too, oldest first.")] = False) -> int:
+def key(
+    *,
+    all: Annotated[bool, Parameter(help="Print the earlier keys too, oldest first.")] = False,
+    json: JsonOption = False,
+) -> int:
     """Print the public key."""
     from gatepost.cli.evidence import key
 
-    return key(all)
+    return key(all, json)
 
 
 @record_app.command
-def rotate(*, by: ByOption = None) -> int:
+def rotate(*, by: ByOption = None, json: JsonOption = False) -> int:
     """Replace the signing key with one that it vouches for, and print the new public key."""
     from gatepost.cli.evidence import rotate
 
-    return rotate(by)
+    return rotate(by, json)
 
 
 @record_app.command
-def archive(file: str, /, *, before: str, by: ByOption = None) -> int:
+def archive(file: str, /, *, before: str, by: ByOption = None, json: JsonOption = False) -> int:
     """Move old entries and their values to a file that verifies.
 
     Parameters
@@ -131,11 +136,11 @@ def archive(file: str, /, *, before: str, by: ByOption = None) -> int:
     """
     from gatepost.cli.evidence import archive
 
-    return archive(file, before, by)
+    return archive(file, before, by, json)
 
 
 @record_app.command
-def erase(*, case: str | None = None, expired: bool = False, by: ByOption = None) -> int:
+def erase(*, case: str | None = None, expired: bool = False, by: ByOption = None, json: JsonOption = False) -> int:
     """Erase kept values. Their entries stay, and still verify.
 
     Parameters
@@ -147,11 +152,11 @@ def erase(*, case: str | None = None, expired: bool = False, by: ByOption = None
     """
     from gatepost.cli.evidence import erase
 
-    return erase(case, expired, by)
+    return erase(case, expired, by, json)
 
 
 @record_app.command
-def acknowledge(*, why: str, by: ByOption = None) -> int:
+def acknowledge(*, why: str, by: ByOption = None, json: JsonOption = False) -> int:
     """Accept the loss of entries that were damaged before they were sealed, so that the rest verifies again.
 
     Parameters
@@ -161,4 +166,4 @@ def acknowledge(*, why: str, by: ByOption = None) -> int:
     """
     from gatepost.cli.evidence import acknowledge
 
-    return acknowledge(why, by)
+    return acknowledge(why, by, json)

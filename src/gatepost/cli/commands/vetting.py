@@ -31,7 +31,7 @@ def vet(*targets: str, offline: bool = False, json: bool = False, policy: Policy
 
 
 @intel_app.command
-def sync(*, ecosystem: Ecosystems = None, policy: PolicyOption = None) -> int:
+def sync(*, ecosystem: Ecosystems = None, json: JsonOption = False, policy: PolicyOption = None) -> int:
     """Bring the index up to date from OSV. After the first time, only changed records are fetched.
 
     Parameters
@@ -41,11 +41,11 @@ def sync(*, ecosystem: Ecosystems = None, policy: PolicyOption = None) -> int:
     """
     from gatepost.cli.intel import sync_index
 
-    return sync_index(ecosystem, policy)
+    return sync_index(ecosystem, policy, json=json)
 
 
 @intel_app.command(name="import")
-def import_(*paths: str, complete: Ecosystems = None, policy: PolicyOption = None) -> int:
+def import_(*paths: str, complete: Ecosystems = None, json: JsonOption = False, policy: PolicyOption = None) -> int:
     """Add OSV records from folders, zips or JSON files.
 
     Parameters
@@ -57,7 +57,7 @@ def import_(*paths: str, complete: Ecosystems = None, policy: PolicyOption = Non
     """
     from gatepost.cli.intel import import_paths
 
-    return import_paths(paths, complete or (), policy)
+    return import_paths(paths, complete or (), policy, json=json)
 
 
 @intel_app.command
