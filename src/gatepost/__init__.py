@@ -89,3 +89,6 @@ if not TYPE_CHECKING:
 
         value = globals()[name] = getattr(import_module(f"gatepost.{_HOMES[name]}"), name)
         return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
