@@ -215,7 +215,10 @@ def _spawn(arguments: list[str], connection: int, lock: int | None = None) -> in
         os.set_inheritable(lock, True)
         actions.append((os.POSIX_SPAWN_DUP2, lock, LOCK_DESCRIPTOR))
     command = [sys.executable, "-I", "-S", __file__, *arguments]
-    return os.posix_spawn(sys.executable, command, os.environ, file_actions=actions, setsid=True)
+    try:
+        return os.posix_spawn(sys.executable, command, os.environ, file_actions=actions, setsid=True)
+    except NotImplementedError:  # Conda's Python lacks that. A group of its own also escapes the host's signals.
+        return os.posix_spawn(sys.executable, command, os.environ, file_actions=actions, setpgroup=0)
 
 
 def _judge(arguments: list[str]) -> None:
