@@ -2,12 +2,18 @@
 
 import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from json import dumps
+from typing import TYPE_CHECKING
 
+from gatepost.cli import office, state
 from gatepost.cli.output import complain, say_either
 from gatepost.model.errors import GatepostError
 from gatepost.oversight.people import person
 from gatepost.record.evidence import Format, Record, Selection, VerificationError
+
+if TYPE_CHECKING:
+    from gatepost.cli.remote_office import RemoteOffice
 
 _FORMATS: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".html": "html", ".htm": "html"}
 
@@ -16,13 +22,11 @@ def export(file: str, selection: Selection, format: Format | None, values: bool,
     if file == "-":
         raise GatepostError("export writes a file, so name one; `gatepost log --json --limit 0` prints the entries")
     format = format or _FORMATS.get(os.path.splitext(file.lower().removesuffix(".gz"))[1], "bundle")
-    with Record() as record:
-        try:
-            count = record.export(file, selection, format=format, values=values)
-        except VerificationError as error:
-            return _refused(error, "exported")
-        with record.recorder.reading() as store:
-            first = store.entries.first()
+    server = office.remote()
+    try:
+        count, first = (server.export if server else _export_here)(file, selection, format, values)
+    except VerificationError as error:
+        return _refused(error, "exported")
     written = {"file": file, "format": format, "entries": count}
     say_either(json, written, f"wrote {_entries(count)} to {file} ({format})")
     if first > 1:
@@ -30,28 +34,44 @@ def export(file: str, selection: Selection, format: Format | None, values: bool,
     return 0
 
 
-def checkpoint() -> int:
+def _export_here(file: str, selection: Selection, format: Format, values: bool) -> tuple[int, int]:
     with Record() as record:
+        count = record.export(file, selection, format=format, values=values)
+        with record.recorder.reading() as store:
+            return count, store.entries.first()
+
+
+def _here_or_remote() -> "AbstractContextManager[Record | RemoteOffice]":
+    return nullcontext(server) if (server := office.remote()) else Record()
+
+
+def _only_here(command: str) -> Record:
+    state.refuse_a_server(f"record {command}")
+    return Record()
+
+
+def checkpoint() -> int:
+    with _here_or_remote() as record:
         note = record.checkpoint()
     sys.stdout.buffer.write(note.encode())  # Signed bytes, which must not depend on the terminal's encoding.
     return 0
 
 
 def key(every: bool, json: bool) -> int:
-    with Record() as record:
+    with _here_or_remote() as record:
         keys = record.public_keys()
     _say_keys(keys if every else keys[-1:], json)
     return 0
 
 
 def rotate(by: str | None, json: bool) -> int:
-    with Record() as record:
+    with _only_here("rotate") as record:
         _say_keys([record.rotate(by=person(by))], json)
     return 0
 
 
 def archive(file: str, before: str, by: str | None, json: bool) -> int:
-    with Record() as record:
+    with _only_here("archive") as record:
         try:
             moved = record.archive(file, before=before, by=person(by))
         except VerificationError as error:
@@ -65,7 +85,7 @@ def archive(file: str, before: str, by: str | None, json: bool) -> int:
 
 
 def acknowledge(why: str, by: str | None, json: bool) -> int:
-    with Record() as record:
+    with _only_here("acknowledge") as record:
         try:
             count = record.acknowledge(by=person(by), why=why)
         except VerificationError as error:
@@ -78,8 +98,11 @@ def acknowledge(why: str, by: str | None, json: bool) -> int:
 def erase(case: str | None, expired: bool, by: str | None, json: bool) -> int:
     if (case is not None) == expired:
         raise GatepostError("give either --case or --expired")
-    with Record() as record:
-        count = record.erase_expired() if case is None else record.erase(case, by=person(by))
+    if case is not None and (server := office.remote(by)):
+        count = server.erase(case)
+    else:
+        with _only_here("erase --expired") as record:
+            count = record.erase_expired() if case is None else record.erase(case, by=person(by))
     say_either(json, {"entries": count}, f"erased the values of {_entries(count)}")
     return 0
 

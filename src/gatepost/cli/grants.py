@@ -1,24 +1,25 @@
 """`gatepost tree`, `revoke` and `renew`."""
 
-from gatepost.cli import state
+from gatepost.cli import office, state
 from gatepost.cli.output import complain, say, say_json
-from gatepost.cli.tree import print_tree
-from gatepost.oversight.desk import Desk
-from gatepost.store.folder import state_folder
+from gatepost.cli.tree import say_tree
+from gatepost.gate.remote.views import Delegations
 
 
 def tree(*, all: bool, json: bool) -> int:
-    with state.if_any() as recorder:
-        if recorder is None and json:
-            say_json([])
-        if recorder is None or not print_tree(recorder, all=all, json=json):
-            complain(f"no authority has been granted in {state_folder()}")
+    with office.if_any() as desk:
+        found = desk.delegations(fold=not all) if desk else Delegations([], [], is_cut=False)
+    say_tree(found, json=json)
+    if not found.roots:
+        complain(f"no authority has been granted in {state.shown_place()}")
+    if found.is_cut:
+        complain("the server has left out some grants, so a count is the least that there are")
     return 0
 
 
 def revoke(grant: str, *, by: str | None, why: str, json: bool) -> int:
-    with state.existing(f"grant {grant!r}") as recorder:
-        agents = Desk(recorder).revoke(grant, by=by, why=why)
+    with office.existing(f"grant {grant!r}", by) as desk:
+        agents = desk.revoke(grant, by=by, why=why)
     if json:
         say_json({"revoked": agents})
     elif agents:
@@ -29,8 +30,8 @@ def revoke(grant: str, *, by: str | None, why: str, json: bool) -> int:
 
 
 def renew(grant: str, *, by: str | None, why: str, json: bool) -> int:
-    with state.existing(f"grant {grant!r}") as recorder:
-        agents = Desk(recorder).renew(grant, by=by, why=why)
+    with office.existing(f"grant {grant!r}", by) as desk:
+        agents = desk.renew(grant, by=by, why=why)
     if json:
         say_json({"renewed": agents})
     elif agents:

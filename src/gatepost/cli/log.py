@@ -1,15 +1,13 @@
 """`gatepost log`: the record, newest first."""
 
-from gatepost.cli import state
+from gatepost.cli import office, state
 from gatepost.cli.output import ACTION_STYLES, Part, complain, say, say_json
 from gatepost.model.errors import GatepostError
-from gatepost.model.wording import counted
 from gatepost.record.entry import Changed, Decided, Gap, Step
 from gatepost.record.export.words import UNREADABLE, as_data, happening, verb
-from gatepost.record.history import Line, history
+from gatepost.record.history import Line
 from gatepost.record.moments import as_datetime
 from gatepost.record.selection import EVERYTHING, Selection
-from gatepost.store.folder import state_folder
 
 _KIND_STYLES = {Changed: "magenta", Step: "cyan", Gap: "red"}
 
@@ -17,12 +15,10 @@ _KIND_STYLES = {Changed: "magenta", Step: "cyan", Gap: "red"}
 def log(selection: Selection, *, json: bool, limit: int) -> int:
     if limit < 0:
         raise GatepostError("--limit is a number of entries, or 0 for all")
-    folder, shown = state_folder(), 0
-    with state.if_any() as recorder:
-        if recorder:
-            if waiting := recorder.flush():
-                complain(f"not shown, because the store cannot take them yet: {counted(waiting, 'waiting record')}")
-            for shown, line in enumerate(history(recorder, selection), 1):
+    shown = 0
+    with office.if_any() as desk:
+        if desk:
+            for shown, line in enumerate(desk.lines(selection), 1):
                 if 0 < limit < shown:
                     complain(f"these are the newest {limit:,}; --limit 0 shows all")
                     break
@@ -31,7 +27,8 @@ def log(selection: Selection, *, json: bool, limit: int) -> int:
                 else:
                     say(*_as_text(line))
     if not shown:
-        complain(f"{'no decisions are recorded' if selection == EVERYTHING else 'no entry matches'} in {folder}")
+        nothing = "no decisions are recorded" if selection == EVERYTHING else "no entry matches"
+        complain(f"{nothing} in {state.shown_place()}")
     return 0
 
 

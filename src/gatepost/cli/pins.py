@@ -2,13 +2,11 @@
 
 from msgspec import to_builtins
 
-from gatepost.cli import state
+from gatepost.cli import office, state
 from gatepost.cli.output import complain, say, say_either, say_json, say_unmasked
 from gatepost.model.wording import roughly
-from gatepost.oversight.people import person
 from gatepost.record.entry import now
 from gatepost.record.moments import as_text
-from gatepost.vet.definitions import pins as pinning
 from gatepost.vet.definitions.invisible import spelled
 from gatepost.vet.definitions.pins import Pin, Standing
 from gatepost.vet.definitions.words import difference, flag_in_words, subject
@@ -18,18 +16,15 @@ _STYLES = {"held": "yellow", "pinned": "green", "rejected": "red", "+": "green",
 
 def pins(pin_id: str | None, *, all: bool, json: bool) -> int:
     if pin_id is not None:
-        with state.existing(f"pin {pin_id!r}") as recorder, recorder.reading() as store:
-            standing = pinning.find(store, pin_id)
+        with office.existing(f"pin {pin_id!r}") as desk:
+            standing = desk.pin(pin_id)
         if json:
             say_json({**_as_json(standing.pin), "diff": list(difference(standing))})
         else:
             _say_pin(standing)
         return 0
-    found = []
-    with state.if_any() as kept:
-        if kept:
-            with kept.reading() as store:
-                found = pinning.listing(store, pinning.STATES if all else ("held",))
+    with office.if_any() as kept:
+        found = kept.pins(all=all) if kept else []
     for pin in found:
         if json:
             say_json(_as_json(pin))
@@ -39,16 +34,16 @@ def pins(pin_id: str | None, *, all: bool, json: bool) -> int:
         if pin.flags:
             say(" " * 14, (", ".join(dict.fromkeys(flag.code for flag in pin.flags)), "yellow"))
     if not found:
-        complain(f"nothing is {'pinned' if all else 'held'} in {state.place()}")
+        complain(f"nothing is {'pinned' if all else 'held'} in {state.shown_place()}")
     elif not json:
         say(("`gatepost pins ID` shows one. Then `gatepost pins approve ID` or `gatepost pins reject ID`.", "dim"))
     return 0
 
 
 def answer(pin_id: str, approves: bool, *, by: str | None, why: str, json: bool) -> int:
-    name = person(by)
-    with state.existing(f"pin {pin_id!r}") as recorder, recorder.changing() as store:
-        pin = pinning.answer(store, recorder.key, pin_id, approves, name, why)
+    with office.existing(f"pin {pin_id!r}", by) as desk:
+        given = desk.answer_pin(pin_id, approves, by=by, why=why)
+    pin, name = given.pin, given.by
     verb = ("Approved", "bold green") if approves else ("Rejected", "bold red")
     say_either(json, {**_as_json(pin), "by": name}, verb, f" {pin.id}, {subject(pin)}, as {name}.")
     return 0

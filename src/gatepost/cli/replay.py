@@ -24,6 +24,7 @@ _CAUSES = {
 
 def replay(*, policy: str, against: str | None, agent: str | None, since: str | None, json: bool) -> int:
     new, earlier = load_policy(policy), None if against is None else load_policy(against)
+    state.refuse_a_server("replay")
     with state.existing("record to replay") as recorder:
         outcome = run(recorder, new, _in_force(), earlier, Selection(agent=agent, since=since))
     if json:

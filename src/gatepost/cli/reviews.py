@@ -2,20 +2,19 @@
 
 from msgspec import to_builtins
 
-from gatepost.cli import state
+from gatepost.cli import office, state
 from gatepost.cli.moments import as_clock
 from gatepost.cli.output import ACTION_STYLES, Part, complain, say, say_json
 from gatepost.cli.whole_call import say_arguments
+from gatepost.gate.remote.views import Review
 from gatepost.model.errors import StoreError
 from gatepost.model.wording import roughly, spelled_out
-from gatepost.oversight.desk import Desk
-from gatepost.oversight.kept_call import EFFECTS_KEPT, KeptCall, is_altered, kept_call
+from gatepost.oversight.kept_call import EFFECTS_KEPT, KeptCall, is_altered
 from gatepost.oversight.requests import Request
 from gatepost.oversight.shown_call import glimpse
 from gatepost.oversight.words import consequence, is_trial, stakes_in_words, state_in_words
 from gatepost.record.entry import now
 from gatepost.record.moments import as_text
-from gatepost.store.folder import state_folder
 
 _STYLES = {"pending": "yellow", "approved": "green", "rejected": "red"}
 _WAITING, _SAMPLED, _TRIED, _PAST = (
@@ -28,44 +27,50 @@ _WAITING, _SAMPLED, _TRIED, _PAST = (
 
 def reviews(request_id: str | None, *, all: bool, json: bool) -> int:
     if request_id is not None:
-        with state.existing(f"request {request_id!r}") as recorder:
-            desk = Desk(recorder)
-            if json:
-                say_json(_as_json(desk, desk.review(request_id)))
-            else:
-                _say_request(desk, desk.review(request_id))
-        return 0
-    with state.if_any() as recorder:
-        found = Desk(recorder).reviews(all=all) if recorder else []
-        if not recorder or not found:
-            complain(f"{'no request was made' if all else 'nothing waits for review'} in {state_folder()}")
-        elif json:
-            for request in found:
-                say_json(_as_json(Desk(recorder), request))
+        with office.existing(f"request {request_id!r}") as desk:
+            review = _undamaged(desk.review_in_full(request_id))
+        if json:
+            say_json(_as_json(review))
         else:
-            _say_queue(Desk(recorder), found)
+            _say_request(review)
+        return 0
+    with office.if_any() as kept:
+        found = kept.reviews_in_full(all=all) if kept else []
+    if not found:
+        complain(f"{'no request was made' if all else 'nothing waits for review'} in {state.shown_place()}")
+    elif json:
+        for review in found:
+            say_json(_as_json(_undamaged(review)))
+    else:
+        _say_queue(found)
     return 0
 
 
+def _undamaged(review: Review) -> Review:
+    if review.problem:
+        raise StoreError(review.problem)
+    return review
+
+
 def answer(request_id: str, approves: bool, *, by: str | None, why: str, json: bool) -> int:
-    with state.existing(f"request {request_id!r}") as recorder:
-        desk = Desk(recorder)
+    with office.existing(f"request {request_id!r}", by) as desk:
         request = (desk.approve if approves else desk.reject)(request_id, by=by, why=why)
         if json:
-            say_json(_as_json(desk, request))
+            say_json(_as_json(_undamaged(desk.review_in_full(request.id))))
             return 0
     verb = ("Approved", "bold green") if approves else ("Rejected", "bold red")
     say(verb, f" {request.id}, {_subject(request)}, as {request.answers[-1].by}. {consequence(request)}")
     return 0
 
 
-def _say_queue(desk: Desk, requests: list[Request]) -> None:
+def _say_queue(reviews: list[Review]) -> None:
     for title in (_WAITING, _SAMPLED, _TRIED, _PAST):
-        if group := [request for request in requests if _section(request) == title]:
+        if group := [review for review in reviews if _section(review.request) == title]:
             say((title, "bold"), (f" ({len(group):,})", "dim"))
-            for request in group:
+            for review in group:
+                request = review.request
                 say("  ", (request.id, "bold"), f"  {_subject(request)}  ", *_standing(request))
-                say(" " * 14, _glimpse(desk, request))
+                say(" " * 14, _glimpse(review))
                 if request.reason_codes:
                     say(" " * 14, (", ".join(request.reason_codes), "yellow"))
             say()
@@ -87,20 +92,16 @@ def _standing(request: Request) -> list[Part]:
     return [(f"{age}, {roughly(request.expires - now())} left{two}", "dim")]
 
 
-def _glimpse(desk: Desk, request: Request) -> str:
-    try:
-        call = kept_call(desk.values_of(request))
-    except StoreError as error:
-        return str(error)  # One damaged request must not hide the others.
-    return glimpse(call.input) if call else "its arguments are no longer kept"
+def _glimpse(review: Review) -> str:
+    return glimpse(review.call.input) if review.call else review.problem or "its arguments are no longer kept"
 
 
 def _subject(request: Request) -> str:
     return f"{request.agent}: {request.tool}" if request.agent else request.tool
 
 
-def _say_request(desk: Desk, request: Request) -> None:
-    call = kept_call(desk.values_of(request))
+def _say_request(review: Review) -> None:
+    request, call = review.request, review.call
     say((f"Request {request.id}", "bold"), ": ", (state_in_words(request), _STYLES.get(request.state, "")))
     is_open = request.state in ("pending", "approved")
     facts = {
@@ -122,8 +123,7 @@ def _say_request(desk: Desk, request: Request) -> None:
         say(f"  Its arguments are no longer kept. Reason codes: {', '.join(request.reason_codes) or 'none'}.")
     if request.answers:
         _say_title("Answers")
-    for given in request.answers:
-        why = desk.values_of(given).get("why")
+    for given, why in zip(request.answers, review.notes, strict=True):
         verb = ("approved", "green") if given.approves else ("rejected", "red")
         say((f"  {as_clock(given.time)}  ", "dim"), f"{given.by} ", verb, f": {why}" if why else "")
     if request.state == "pending":
@@ -154,16 +154,11 @@ def _say_title(title: str) -> None:
     say((title, "bold"))
 
 
-def _as_json(desk: Desk, request: Request) -> dict[str, object]:
-    call = to_builtins(kept_call(desk.values_of(request))) or {}
+def _as_json(review: Review) -> dict[str, object]:
+    request, call = review.request, to_builtins(review.call) or {}
     answers = [
-        {
-            "by": each.by,
-            "approves": each.approves,
-            "time": as_text(each.time),
-            "why": desk.values_of(each).get("why", ""),
-        }
-        for each in request.answers
+        {"by": each.by, "approves": each.approves, "time": as_text(each.time), "why": why}
+        for each, why in zip(request.answers, review.notes, strict=True)
     ]
     plain = ("id", "state", "sampled", "agent", "tool", "case", "reason_codes", "approvals_needed")
     return {

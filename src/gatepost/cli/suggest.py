@@ -12,6 +12,7 @@ from gatepost.whatif.usage import Survey
 
 def suggest(*, agent: str | None, since: str | None, policy: str | None, json: bool) -> int:
     in_force = load_policy(policy)
+    state.refuse_a_server("policy suggest")
     with state.existing("record to draft from") as recorder:
         survey = Survey(recorder, in_force, Selection(agent=agent, since=since))
     if not survey.usage:

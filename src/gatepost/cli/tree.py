@@ -1,8 +1,10 @@
 """`gatepost tree`: who holds what authority, and how much of it is left."""
 
-from gatepost.authority.tree import Budget, Left, Node, tree
+from gatepost.authority.tree import Budget, Left, Node
 from gatepost.authority.words import left_in_words
+from gatepost.cli.office import Office
 from gatepost.cli.output import Part, say, say_json
+from gatepost.gate.remote.views import Delegations
 from gatepost.model.durations import SECOND
 from gatepost.oversight.halts import halted
 from gatepost.record.entry import now
@@ -13,17 +15,16 @@ from gatepost.store.halts import Halt
 _STYLES = {"active": "green", "revoked": "bold red", "revoked above": "red"}
 
 
-def print_tree(recorder: Recorder, *, all: bool = False, json: bool = False) -> bool:
-    """Print the grants in `recorder`'s store, with the ended ones of a name folded unless `all`. False if none."""
-    time = now()
-    with recorder.reading() as store:
-        roots, halts = tree(store, time, fold=not all), store.halts.all()
+def print_tree(recorder: Recorder) -> None:
+    say_tree(Office(recorder).delegations(fold=True), json=False)
+
+
+def say_tree(found: Delegations, *, json: bool) -> None:
     if json:
-        say_json([_as_json(root, halts) for root in roots])
+        say_json([_as_json(root, found.halts) for root in found.roots])
     else:
-        for root in roots:
-            _say_node(root, halts, time, "", "")
-    return bool(roots)
+        for root in found.roots:
+            _say_node(root, found.halts, now(), "", "")
 
 
 def _say_node(node: Node, halts: list[Halt], time: int, first: str, indent: str) -> None:

@@ -4,6 +4,7 @@ import os
 
 from msgspec import to_builtins
 
+from gatepost.cli import office
 from gatepost.cli.output import say, say_json
 from gatepost.model.errors import GatepostError, StoreError
 from gatepost.model.text import decoded
@@ -37,6 +38,8 @@ def verify(bundle: str | None, *, checkpoint: str | None, key: str | None, json:
 
 def _verify_record(checkpoint: str | None, key: str | None) -> Verified:
     note = None if checkpoint is None else _text_of(checkpoint)
+    if server := office.remote():
+        return server.verify(checkpoint=note, key=key)
     try:
         record = Record()
     except StoreError as error:
@@ -50,6 +53,8 @@ def _verify_record(checkpoint: str | None, key: str | None) -> Verified:
 def _verify_bundle(bundle: str, checkpoint: str | None, key: str | None) -> Verified:
     if checkpoint is not None:
         raise GatepostError("--checkpoint is for the record itself; a bundle carries its own")
+    if key is None and (server := office.remote()):
+        key = server.public_keys()[0]
     if key is None:
         try:
             with Record() as record:

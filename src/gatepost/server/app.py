@@ -13,16 +13,18 @@ from litestar.template import TemplateConfig
 from gatepost.server import access, api, errors
 from gatepost.server.access.door import Door
 from gatepost.server.access.roles import ANYONE
-from gatepost.server.console import pages
+from gatepost.server.console.router import console
 from gatepost.server.edge import Edge
 from gatepost.server.readiness import Readiness, announcing
 from gatepost.server.routes import routes_in
 from gatepost.server.service import Service
 from gatepost.server.settings import Settings
 from gatepost.server.templating import CONSOLE, ENVIRONMENT
+from gatepost.server.upkeep import upkeep
 
 LIFESPANS: Sequence[Callable[[Service], AbstractAsyncContextManager[object]]] = [
     announcing,
+    upkeep,
 ]
 """Entered before the first request, and left after the last, while the store is still open. It may be down."""
 
@@ -40,7 +42,7 @@ def create_app(settings: Settings) -> Litestar:
             yield
 
     app = Litestar(
-        [*routes_in(api), *routes_in(access), *routes_in(pages), _static_files()],
+        [*routes_in(api), *routes_in(access), console(), _static_files()],
         dependencies={"service": Provide(lambda: service, sync_to_thread=False)},
         middleware=[door.before],
         exception_handlers={Exception: errors.answer},

@@ -21,6 +21,8 @@ class Filters:
     case: Annotated[str | None, Parameter(help="Only this case: its id, or the client's reference.")] = None
     tool: Annotated[str | None, Parameter(help="Only this tool.")] = None
     action: Annotated[str | None, Parameter(help="Only this verdict: allow, defer, review or deny.")] = None
+    reason: Annotated[str | None, Parameter(help="Only decisions with this reason code.")] = None
+    session: Annotated[str | None, Parameter(help="Only this session.")] = None
     since: Annotated[str | None, Parameter(help="From this time (UTC): 2027-01-31, 2h, yesterday.")] = None
     until: Annotated[str | None, Parameter(help="Up to this time, or to the end of this day.")] = None
 

@@ -1,7 +1,7 @@
 """Requests to a server, and what its refusals mean."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import IO, Any, TypeVar
@@ -11,7 +11,7 @@ from msgspec import MsgspecError, Struct, json
 
 from gatepost.connections import pool_through, proxy_for
 from gatepost.gate.remote.address import API_KEY, server_from_environment
-from gatepost.model.errors import GatepostError, OversightError, StoreError
+from gatepost.model.errors import Absent, GatepostError, OversightError, StoreError
 
 __all__ = ["Client", "KeyRefused", "server_from_environment"]
 
@@ -29,6 +29,10 @@ class KeyRefused(StoreError):
 
 class Forbidden(OversightError):
     """The key's role may not do this."""
+
+
+class Conflict(OversightError):
+    """What was asked for does not fit the state that things are in."""
 
 
 class Interrupted(StoreError):
@@ -63,9 +67,11 @@ class Client:
             raise StoreError(f"{self.url} sent an answer that is not a Gatepost server's of this version") from None
         return answer
 
-    def download(self, path: str, file: IO[bytes], patience: float = 3600) -> None:
+    def download(self, path: str, file: IO[bytes], patience: float = 3600) -> Mapping[str, str]:
+        """Gives the answer's headers."""
         with self._response("GET", path, None, patience) as response:
             file.writelines(response.stream(_CHUNK_BYTES))
+            return response.headers
 
     @contextmanager
     def _response(self, method: str, path: str, body: object, patience: float) -> Iterator[urllib3.BaseHTTPResponse]:
@@ -105,12 +111,10 @@ class Client:
             return KeyRefused(f"{self.url} does not accept this key: check {API_KEY}, or ask for a new one")
         if status >= 500 or status == 429:
             return (StoreError if status == 429 else Interrupted)(f"{self.url} answered: {message.rstrip('.')}")
-        return (Forbidden if status == 403 else OversightError)(message)
+        return {403: Forbidden, 404: Absent, 409: Conflict}.get(status, OversightError)(message)
 
 
-@cache
-def _decoder(answer_type: Any) -> json.Decoder[Any]:
-    return json.Decoder(answer_type)
+_decoder: Callable[[Any], json.Decoder[Any]] = cache(json.Decoder)
 
 
 def _cause(error: BaseException) -> str:
