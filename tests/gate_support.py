@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 import pytest
+from postgres_support import run_sql, url_in_place_of
 
 from gatepost.cli import main
 from gatepost.cli.output import console
@@ -29,11 +30,17 @@ def recorded(state):
 
 
 def stored_bytes(state):
-    return b"".join(file.read_bytes() for file in state.rglob("*") if file.is_file())
+    found = [file.read_bytes() for file in state.rglob("*") if file.is_file()]
+    if url := url_in_place_of(state):
+        tables = run_sql(url, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema")
+        values = [value for (table,) in tables for row in run_sql(url, f"SELECT * FROM {table}") for value in row]
+        found += [value if isinstance(value, bytes) else str(value).encode() for value in values]
+    return b"".join(found)
 
 
 @contextmanager
 def database(state):
+    assert not url_in_place_of(state), "this test is embedded_only"
     with closing(sqlite3.connect(state / "gatepost.db", isolation_level=None)) as connection:
         yield connection
 

@@ -11,9 +11,15 @@ from importlib.util import find_spec
 
 import pytest
 
+from gatepost.record.recorder import Recorder
+
 PASSWORD = "only-for-tests"
 
 _SETTINGS = "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c shared_buffers=32MB -c fsync=off"
+_REPLACE_IN_BYTES = """
+CREATE OR REPLACE FUNCTION replace(bytea, text, text) RETURNS bytea LANGUAGE sql
+AS $$ SELECT convert_to(replace(convert_from($1, 'UTF8'), $2, $3), 'UTF8') $$
+"""
 
 
 def programs():
@@ -81,7 +87,9 @@ def run_sql(url, statement, *values):
     import psycopg
 
     with psycopg.connect(url, autocommit=True) as connection:
-        cursor = connection.execute(statement.replace("?", "%s"), values or None)
+        if "replace(" in statement:
+            connection.execute(_REPLACE_IN_BYTES)
+        cursor = connection.execute(statement.replace("%", "%%").replace("?", "%s"), values)
         return cursor.fetchall() if cursor.description else []
 
 
@@ -112,3 +120,42 @@ def postgres_url(postgres):
 def database(request):
     """The second argument of a `Recorder`, for each engine."""
     return request.getfixturevalue("postgres_url") if request.param == "postgres" else None
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "embedded_only: among tests that use `engine`, one that is about local files")
+
+
+def pytest_collection_modifyitems(items):
+    def is_meaningless(item):
+        return item.get_closest_marker("embedded_only") and item.callspec.params["engine"] == "postgres"
+
+    items[:] = [item for item in items if not is_meaningless(item)]
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def engine(request, state_home, monkeypatch):
+    """Run a test of the embedded store once more, with each gate and command of this process on PostgreSQL."""
+    if request.param == "sqlite":
+        yield "sqlite"
+        return
+    url, plain, made = request.getfixturevalue("postgres_url"), Recorder.__init__, []
+
+    def on_postgres(self, folder, database=None):
+        plain(self, folder, url if folder == str(state_home) else database)
+        made.append(self)
+
+    monkeypatch.setattr(Recorder, "__init__", on_postgres)
+    monkeypatch.setenv("GATEPOST_DATABASE_URL", url)
+    yield "postgres"
+    for recorder in made:
+        recorder.close()
+
+
+both_stores = pytest.mark.usefixtures("engine")
+embedded_only = pytest.mark.embedded_only
+
+
+def url_in_place_of(state):
+    """The database that `engine` has put in the place of this state folder, if any."""
+    return os.environ.get("GATEPOST_DATABASE_URL") if str(state) == os.environ["GATEPOST_HOME"] else None

@@ -2,10 +2,11 @@
 
 import pytest
 from gate_support import DROP, LS, database
+from postgres_support import run_sql, url_in_place_of
 
 from gatepost import Gate
 from gatepost.record.evidence import Record, VerificationError
-from gatepost.record.key import Key
+from gatepost.record.recorder import Recorder
 
 
 def write(count, agent="coder"):
@@ -26,6 +27,8 @@ def loan_case(gate, reference, why="a scratch table"):
 
 
 def sql(state, statement, *values):
+    if url := url_in_place_of(state):
+        return run_sql(url, statement, *values)
     with database(state) as connection:
         return connection.execute(statement, values).fetchall()
 
@@ -35,7 +38,7 @@ def forge(state, seq, old, new):
     ((body,),) = sql(state, "SELECT body FROM entries WHERE seq = ?", seq)
     assert old in body
     body = body.replace(old, new)
-    mac = Key((state / "record.key").read_bytes()).mac(body)
+    mac = Recorder(str(state)).key.mac(body)
     sql(state, "UPDATE entries SET body = ?, mac = ? WHERE seq = ?", body, mac, seq)
 
 

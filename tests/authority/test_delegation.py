@@ -9,9 +9,12 @@ from gate_support import locked, recorded
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
+from postgres_support import both_stores, embedded_only
 
 from gatepost import Action, Authority, AuthorityError, Gate, OversightError, PolicyError, Rate, StoreError
 from gatepost.record import recorder
+
+pytestmark = both_stores
 
 ALL = Authority(tools=["*"])
 fork = multiprocessing.get_context("fork")
@@ -243,6 +246,7 @@ def test_a_declared_authority_stays_expired_until_a_person_renews_it(clock):
     assert running.check("t", {}, agent="a").allowed
 
 
+@embedded_only
 def test_a_governed_call_is_deferred_while_the_store_is_away(gate, state_home, monkeypatch):
     monkeypatch.setattr(recorder, "INSISTENCE_SECONDS", 0.01)
     monkeypatch.setattr(recorder, "PATIENCE_SECONDS", 0.01)
@@ -321,6 +325,7 @@ def _as_a_root(authority):
     return replace(authority, tools=authority.tools if authority.hand_on is None else authority.hand_on)
 
 
+@embedded_only
 def test_the_delegates_of_a_process_that_died_free_their_places():
     def worker():
         return Gate().grant("lead", Authority(tools=["*"], max_children=1)).delegate("worker", ALL, separate=True)

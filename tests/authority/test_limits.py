@@ -5,8 +5,11 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from postgres_support import both_stores
 
 from gatepost import Action, Authority, Effects, Gate, Limit, PolicyError
+
+pytestmark = both_stores
 
 NAN, INF = float("nan"), float("inf")
 

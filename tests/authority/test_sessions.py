@@ -3,8 +3,11 @@
 from itertools import permutations
 
 import pytest
+from postgres_support import both_stores
 
 from gatepost import Action, Gate, PolicyError
+
+pytestmark = both_stores
 
 LABELS = {"labels": {"private": "crm_*", "untrusted": ["browse"], "outbound": ["send", "crm_export", "browse"]}}
 REQUIRES = {"requires": {"pay": ["check_credit"]}}

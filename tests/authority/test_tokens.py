@@ -9,8 +9,11 @@ from decimal import Decimal
 
 import pytest
 from gate_support import project, recorded, stored_bytes  # noqa: F401
+from postgres_support import both_stores, embedded_only
 
 from gatepost import Action, Authority, AuthorityError, Effects, Gate, Issuer, Limit, PolicyError, SigningKey, Token
+
+pytestmark = both_stores
 
 CRM = Authority(tools=["crm_*"])
 READ = ("crm_read", {})
@@ -262,6 +265,7 @@ for tool in sys.stdin:
 """
 
 
+@embedded_only
 def test_a_second_process_shares_the_budget_and_is_stopped_at_its_next_call(gate, tmp_path):
     lead, path = gate.grant("lead", Authority(tools="crm_*", max_calls=2)), tmp_path / "worker.pem"
     token = lead.token(SigningKey.load_or_create(path).public)
@@ -280,6 +284,7 @@ def test_a_second_process_shares_the_budget_and_is_stopped_at_its_next_call(gate
         assert call("crm_read") == "revoked"
 
 
+@embedded_only
 def test_the_issuing_key_is_private_and_lasts(gate, state_home):
     token = gate.grant("lead", CRM).token(HOLDER.public)
     assert token.issuer == Gate().public_key

@@ -4,8 +4,11 @@ import asyncio
 
 import pytest
 from gate_support import locked, recorded
+from postgres_support import both_stores, embedded_only
 
 from gatepost import Action, Gate, PolicyError
+
+pytestmark = both_stores
 
 RULES = [
     {"tool": "wire", "then": "block"},
@@ -108,6 +111,7 @@ def test_enforcing_needs_an_agent():
         gate_with().check("t", {}, enforce=True)
 
 
+@embedded_only
 def test_enforcing_does_not_block_the_event_loop(state_home):
     gate = gate_with([{"then": "auto"}])
 

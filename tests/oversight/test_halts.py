@@ -2,8 +2,11 @@
 
 import pytest
 from gate_support import DROP, LS, locked, recorded
+from postgres_support import both_stores, embedded_only
 
 from gatepost import Action, Gate, OversightError
+
+pytestmark = both_stores
 
 WIPE = ("shell", {"command": "rm -rf ~"})
 
@@ -36,6 +39,7 @@ def test_halting_everyone():
     assert gate.check(*DROP).allowed
 
 
+@embedded_only
 def test_the_last_known_halt_holds_while_the_store_is_away(state_home):
     Gate().desk.halt("a")
     with locked(state_home):

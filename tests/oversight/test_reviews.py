@@ -9,9 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from gate_support import DROP, database, fake_token, recorded, stored_bytes
+from postgres_support import both_stores, embedded_only
 
 from gatepost import Action, Authority, Gate, OversightError
 from gatepost.record import scrub
+
+pytestmark = both_stores
 
 
 @pytest.fixture
@@ -179,6 +182,7 @@ def test_policy_says_which_other_values_are_kept(record, kept, state_home):
     ] == kept
 
 
+@embedded_only
 @pytest.mark.parametrize("record", [{}, {"keep": "all"}, {"keep": "stopped"}, {"keep_fields": ["query"]}])
 def test_values_are_scrubbed_while_other_processes_can_write(record, state_home, monkeypatch):
     def probing(text):

@@ -8,12 +8,15 @@ from pathlib import Path
 
 import pytest
 from gate_support import DROP, LS, recorded, stored_bytes
+from postgres_support import both_stores
 from record_support import faults, forge, loan_case, sql, verified, write
 
 from gatepost import Gate
 from gatepost.record import retention
 from gatepost.record.evidence import Record, Selection, VerificationError, verify_bundle
 from gatepost.record.moments import as_datetime
+
+pytestmark = both_stores
 
 HOSTILE = '=HYPERLINK("x");@SUM(1) <script>alert(1)</script>\u2028\u202e'
 
@@ -30,9 +33,10 @@ def bundle_lines(name):
     return [json.loads(line) for line in Path(name).read_bytes().splitlines()]
 
 
-def test_a_case_verifies_with_the_public_key_alone(gatepost, key, state_home):
+def test_a_case_verifies_with_the_public_key_alone(gatepost, key, state_home, monkeypatch):
     assert gatepost("export", "case.bundle", "--case", "APP-1").status == 0
-    shutil.rmtree(state_home)
+    shutil.rmtree(state_home, ignore_errors=True)
+    monkeypatch.delenv("GATEPOST_DATABASE_URL", raising=False)
     status, out, _ = gatepost("verify", "case.bundle", "--key", key)
     assert status == 0 and "7 sealed entries" in out and "cannot show" in out and not state_home.exists()
     kinds = [json.loads(line["entry"])["kind"] for line in bundle_lines("case.bundle")[1:-1]]

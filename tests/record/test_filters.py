@@ -6,11 +6,14 @@ from datetime import UTC, datetime
 
 import pytest
 from gate_support import DROP, LS
+from postgres_support import both_stores
 from record_support import loan_case, sql, write
 
 from gatepost import Gate, GatepostError
 from gatepost.record import history, moments
 from gatepost.record.evidence import Record, Selection
+
+pytestmark = both_stores
 
 
 def seqs(**conditions):

@@ -3,7 +3,7 @@
 import json
 import re
 from base64 import b64decode
-from hashlib import sha256
+from hashlib import blake2b, sha256
 from pathlib import Path
 
 import pytest
@@ -12,6 +12,7 @@ from record_support import loan_case, write
 
 from gatepost import Gate
 from gatepost.record.evidence import Record, verify_bundle
+from gatepost.record.key import Key
 from gatepost.record.proof.notes import Signer, split
 from gatepost.record.proof.tree import Tree, leaf_hash
 
@@ -65,6 +66,15 @@ def test_the_published_roots():
     vectors = re.findall(r"\| `([a-e]+)` \| `(\w{64})`", PAGE)
     tree = Tree(lambda level, number: b"".join(leaf_hash(letter.encode()) for letter in "abcde"))
     assert len(vectors) == 4 and all(tree.root(len(letters)).hex() == root for letters, root in vectors)
+
+
+def test_the_published_macs_and_digests():
+    key = Key(bytes(range(32)))
+    published = re.findall(r"^\| [^|]+ \| `([0-9a-f]+)` \|$", PAGE.partition("as the record's key:")[2], re.MULTILINE)
+    assert published == [key.mac(b"abc").hex(), key.shared.hex(), key.digest(b"abc").hex(), key.id]
+    assert key.shared == blake2b(key=key.secret, digest_size=32, person=b"gatepost shared").digest()
+    of_an_agent = Key(bytes(32), key.shared)
+    assert of_an_agent.digest(b"abc") == key.digest(b"abc") and of_an_agent.mac(b"abc") != key.mac(b"abc")
 
 
 def test_the_published_keys_and_checkpoint():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from gate_support import DROP, LS, locked, recorded
+from postgres_support import both_stores, embedded_only
 from record_support import faults, forge, sql, unseal, verified, write
 
 from gatepost import Gate, StoreError
@@ -13,10 +14,22 @@ from gatepost.record import recorder, schedule
 from gatepost.record.evidence import Record
 from gatepost.record.proof.tree import leaf_hash
 
+pytestmark = both_stores
+
+
+def mistyped(*case):
+    """Only SQLite lets a column take a value of another type."""
+    return pytest.param(*case, marks=embedded_only)
+
 
 def checkpoint():
     with Record() as record:
         return record.checkpoint()
+
+
+def lose_the_signing_key():
+    with Record() as record, record.recorder.changing() as store:
+        store.keys.remove("signing-1")
 
 
 def test_unsealed_entries_are_counted_and_verifying_seals_nothing(gatepost):
@@ -47,6 +60,7 @@ def test_a_process_of_one_call_leaves_the_seal_to_others_while_that_is_recent(ga
     assert verified().sealed == 3
 
 
+@embedded_only
 def test_a_seal_that_meets_a_lock_is_quiet_and_is_made_up_for(state_home, monkeypatch, caplog):
     monkeypatch.setattr(recorder, "PATIENCE_SECONDS", 0.01)
     with Gate() as gate:
@@ -62,9 +76,9 @@ def test_a_seal_that_meets_a_lock_is_quiet_and_is_made_up_for(state_home, monkey
     [
         ("UPDATE entries SET body = replace(body, 'allow', 'deny') WHERE seq IN (7, 290)", ("changed", 7)),
         ("UPDATE entries SET body = substr(body, 1, 40) WHERE seq = 300", ("changed", 300)),
-        ("UPDATE entries SET body = body || char(8232) WHERE seq = 7", ("changed", 7)),
-        ("UPDATE entries SET body = CAST(x'ff00fe' AS TEXT) WHERE seq = 7", ("changed", 7)),
-        ("UPDATE entries SET body = 1.5, mac = 2 WHERE seq = 7", ("changed", 7)),
+        ("UPDATE entries SET body = body || '\u2028' WHERE seq = 7", ("changed", 7)),
+        mistyped("UPDATE entries SET body = CAST(x'ff00fe' AS TEXT) WHERE seq = 7", ("changed", 7)),
+        mistyped("UPDATE entries SET body = 1.5, mac = 2 WHERE seq = 7", ("changed", 7)),
         ("UPDATE entries SET mac = 'none' WHERE seq = 7", ("bad_mac", 7)),
         ("DELETE FROM entries WHERE seq = 257", ("deleted", 257)),
         ("DELETE FROM entries WHERE seq <= 256", ("deleted", 1)),
@@ -74,10 +88,10 @@ def test_a_seal_that_meets_a_lock_is_quiet_and_is_made_up_for(state_home, monkey
         ("INSERT INTO entries SELECT -4, body, mac FROM entries LIMIT 1", ("inserted", -4)),
         ("DELETE FROM seal", ("no_checkpoint", None)),
         (
-            "UPDATE seal SET checkpoint = replace(checkpoint, char(10) || '300', char(10) || '9')",
+            "UPDATE seal SET checkpoint = replace(checkpoint, '\n300', '\n9')",
             ("bad_checkpoint", None),
         ),
-        ("UPDATE seal SET size = 'x', signers = x'ff'", ("bad_checkpoint", None)),
+        mistyped("UPDATE seal SET size = 'x', signers = x'ff'", ("bad_checkpoint", None)),
         ("UPDATE seal SET size = 9223372036854775807", ("bad_checkpoint", None)),
         ("DELETE FROM tiles WHERE level = 1", ("tree_changed", None)),
         ("DROP TABLE tiles", ("unreadable", None)),
@@ -106,7 +120,7 @@ def test_an_edit_with_a_good_mac_and_leaf_is_neither_passed_nor_signed_for(state
     write(3)
     forge(state_home, 2, b"coder", b"other")
     assert faults() == [("changed", 2)]
-    leaves = b"".join(leaf_hash(body) for (body,) in sql(state_home, "SELECT body FROM entries"))
+    leaves = b"".join(leaf_hash(body) for (body,) in sql(state_home, "SELECT body FROM entries ORDER BY seq"))
     sql(state_home, "UPDATE tiles SET hashes = ?", leaves)
     write(2)
     assert faults() == [("tree_changed", None)] and "not sealed" in caplog.text
@@ -132,7 +146,8 @@ def damage_before_sealing(state, count, statement):
 
 
 @pytest.mark.parametrize(
-    "statement", ["DELETE FROM entries WHERE seq % 2 AND seq < 300", "UPDATE entries SET body = 'x' WHERE seq % 2"]
+    "statement",
+    ["DELETE FROM entries WHERE seq % 2 = 1 AND seq < 300", "UPDATE entries SET body = 'x' WHERE seq % 2 = 1"],
 )
 def test_a_person_can_accept_damage_from_before_sealing_and_go_on(state_home, gatepost, statement):
     damage_before_sealing(state_home, 300, statement)
@@ -148,7 +163,7 @@ def test_a_person_can_accept_damage_from_before_sealing_and_go_on(state_home, ga
 
 
 def test_accepting_damage_excuses_nothing_else(state_home, gatepost):
-    damage_before_sealing(state_home, 60, "DELETE FROM entries WHERE seq % 2 AND seq < 50")
+    damage_before_sealing(state_home, 60, "DELETE FROM entries WHERE seq % 2 = 1 AND seq < 50")
     assert gatepost("record", "acknowledge", "--why", "a bad disk").status == 0
     damage_before_sealing(state_home, 3, "DELETE FROM entries WHERE seq = 64")
     assert faults() == [("void", 64)]
@@ -170,7 +185,7 @@ def test_values_expire_even_while_the_record_cannot_be_sealed(state_home):
     with Gate() as gate:
         gate.check(*DROP)
     sql(state_home, "UPDATE kept SET expires = 1")
-    (state_home / "signing-1.key").unlink()
+    lose_the_signing_key()
     write(1)
     assert sql(state_home, "SELECT * FROM kept") == []
 
@@ -191,6 +206,7 @@ def test_changed_values(state_home):
     assert faults() == [("values_changed", 2)]
 
 
+@embedded_only
 def test_a_rollback_shows_against_a_checkpoint_kept_elsewhere(state_home, tmp_path):
     write(3)
     shutil.copy(state_home / "gatepost.db", tmp_path / "earlier")
@@ -216,6 +232,7 @@ def test_a_record_that_was_rewritten_and_signed_again(state_home):
     assert faults(checkpoint=kept) == [("rewritten", None)] and faults(key=key) == [("bad_checkpoint", None)]
 
 
+@embedded_only
 def test_a_store_that_is_gone_or_is_no_store(state_home, gatepost):
     assert gatepost("verify").status == 2 and not state_home.exists()
     write(2)
@@ -242,17 +259,18 @@ def test_each_key_vouches_for_the_next(state_home, gatepost):
     write(2)
     assert gatepost("record", "key", "--all").out == "".join([first, *later])
     assert all(verified(checkpoint=kept, key=key).key == later[-1].strip() for key in (first, *later))
-    assert [file.name for file in state_home.glob("signing-*")] == ["signing-3.key"]
+    with Record() as record, record.recorder.reading() as store:
+        assert [bool(store.keys.get(f"signing-{number}")) for number in (1, 2, 3)] == [False, False, True]
     assert f"key rotated {later[0].strip()} by dana" in gatepost("log").out
     chain = json.loads(sql(state_home, "SELECT signers FROM seal")[0][0])
-    sql(state_home, "UPDATE seal SET signers = ?", json.dumps({**chain, "handovers": chain["handovers"][1:]}))
+    sql(state_home, "UPDATE seal SET signers = ?", json.dumps({**chain, "handovers": chain["handovers"][1:]}).encode())
     assert faults(key=first) == [("bad_checkpoint", None)]
 
 
-def test_without_the_signing_key_entries_are_still_recorded(state_home, caplog):
+def test_without_the_signing_key_entries_are_still_recorded(caplog):
     write(2)
-    (state_home / "signing-1.key").unlink()
+    lose_the_signing_key()
     write(2)
-    assert verified().unsealed == 2 and caplog.text.count("signing-1.key") and "restore it" in caplog.text
+    assert verified().unsealed == 2 and "signing-1" in caplog.text and "restore it" in caplog.text
     with pytest.raises(StoreError):
         checkpoint()

@@ -63,7 +63,7 @@ def check(
 
 def _scratch(dry_run: bool) -> AbstractContextManager[str | None]:
     """A dry run makes no state folder where there is none."""
-    if not dry_run or state.exists():
+    if not dry_run or state.folder_is_used():
         return nullcontext()
     from tempfile import TemporaryDirectory
 

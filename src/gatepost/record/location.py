@@ -1,10 +1,11 @@
 """Which store an operator means. A `Gate` does not ask here: it always has its state folder."""
 
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 
+from gatepost.model.errors import StoreError
 from gatepost.record.recorder import Recorder
-from gatepost.store import postgres
+from gatepost.store import frozen, postgres
 from gatepost.store.folder import DATABASE, KEY, state_folder
 
 
@@ -14,8 +15,22 @@ def database_url() -> str | None:
 
 def operators_recorder(state_dir: str | os.PathLike[str] | None = None) -> Recorder:
     if state_dir is None:
-        return Recorder(state_folder(), database_url())
-    return Recorder(os.path.abspath(os.path.expanduser(state_dir)))
+        recorder = Recorder(state_folder(), database_url())
+    else:
+        recorder = Recorder(os.path.abspath(os.path.expanduser(state_dir)))
+    if not recorder.database_url and not what_is_missing(recorder):
+        _warn_if_moved(recorder)
+    return recorder
+
+
+def _warn_if_moved(recorder: Recorder) -> None:
+    target = ""
+    with suppress(StoreError), recorder.reading() as store:
+        target = frozen.moved_to(store.database)
+    if target:
+        import logging
+
+        logging.getLogger("gatepost").warning("gatepost: %s", frozen.notice(target))
 
 
 def place(recorder: Recorder) -> str:

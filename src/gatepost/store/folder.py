@@ -8,8 +8,12 @@ from typing import IO
 DATABASE, KEY, WAITING, SESSIONS, HALTS = "gatepost.db", "record.key", "waiting", "sessions", "halts.json"
 TOKEN_KEY, SECRET = "token.key", "secret-"
 VETTING, DRAFT = "vetting", ".draft-"
-HOOKS, TRUSTED = "hooks", "trusted"
+HOOKS, TRUSTED, SERVERS = "hooks", "trusted", "servers"
 SIGNING, PRESENT = "signing-", "present"
+KEY_FILES = (KEY, SIGNING, TOKEN_KEY, SECRET)
+"""How their names start."""
+
+_OURS = (DATABASE, *KEY_FILES, WAITING, SESSIONS, HALTS, VETTING, PRESENT, DRAFT, HOOKS, TRUSTED, SERVERS)
 
 
 def state_folder() -> str:
@@ -25,12 +29,10 @@ def prepare(folder: str) -> None:
     """Make the state folder. One that exists is closed to others, unless it also holds files that are not ours."""
     os.makedirs(folder, 0o700, exist_ok=True)
     status = os.stat(folder)
-    if status.st_mode & 0o077 and status.st_uid == os.geteuid():
-        keys = (KEY, SIGNING, TOKEN_KEY, SECRET)
-        ours = (DATABASE, *keys, WAITING, SESSIONS, HALTS, VETTING, PRESENT, DRAFT, HOOKS, TRUSTED)
-        if all(name.startswith(ours) for name in os.listdir(folder)):
-            with suppress(OSError):
-                os.chmod(folder, status.st_mode & 0o700)
+    is_open = status.st_mode & 0o077 and status.st_uid == os.geteuid()
+    if is_open and all(name.startswith(_OURS) for name in os.listdir(folder)):
+        with suppress(OSError):
+            os.chmod(folder, status.st_mode & 0o700)
 
 
 def private(path: str, flags: int) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from gatepost.model.errors import StoreError
-from gatepost.store.folder import SECRET, create_once, prepare, replace_file
+from gatepost.store.folder import KEY_FILES, SECRET, create_once, prepare, replace_file
 
 KEY_BYTES = 32
 
@@ -53,7 +53,8 @@ class KeyFiles(KeyRing):
 
     def names(self) -> list[str]:
         with _using_the_folder():
-            return [name.removesuffix(_SUFFIX) for name in os.listdir(self._folder) if name.endswith(_SUFFIX)]
+            files = [name for name in os.listdir(self._folder) if name.startswith(KEY_FILES)]
+        return [name.removesuffix(_SUFFIX) for name in files if name.endswith(_SUFFIX)]
 
     def get(self, name: str) -> bytes | None:
         with _using_the_folder(), suppress(FileNotFoundError):

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from typing import Any, Self
 
@@ -60,6 +60,15 @@ class SQLite:
     def query(self, statement: str, values: Sequence[object] = ()) -> list[Row]:
         try:
             return self._run(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise StoreError(f"{self.name}: {error}") from error
+
+    def batches(self, statement: str, size: int) -> Iterator[list[Row]]:
+        """The rows of a query that may be too many to hold."""
+        try:
+            with closing(self._run(statement, ())) as cursor:
+                while rows := cursor.fetchmany(size):
+                    yield rows
         except sqlite3.Error as error:
             raise StoreError(f"{self.name}: {error}") from error
 

@@ -1,13 +1,25 @@
 """Reading the stored tree, a tile at a time, while others may be writing to it."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import Protocol
 
 from gatepost.record.blocks import block_of
+from gatepost.record.key import Key
 from gatepost.record.proof.tree import TILE_WIDTH, VOID, Tree, hash_at
-from gatepost.record.recorder import Recorder
+from gatepost.store.store import Store
 
 
-def stored_tree(recorder: Recorder) -> Tree:
+class Reader(Protocol):
+    """The part of a `Recorder` that verifying needs."""
+
+    @property
+    def key(self) -> Key: ...
+
+    def reading(self) -> AbstractContextManager[Store]: ...
+
+
+def stored_tree(recorder: Reader) -> Tree:
     def load(level: int, number: int) -> bytes:
         with recorder.reading() as store:
             return store.seals.tile(level, number)
@@ -15,7 +27,7 @@ def stored_tree(recorder: Recorder) -> Tree:
     return Tree(load)
 
 
-def leaves_between(recorder: Recorder, first: int, last: int) -> Iterator[tuple[int, bytes]]:
+def leaves_between(recorder: Reader, first: int, last: int) -> Iterator[tuple[int, bytes]]:
     """Each sealed `seq` with its leaf."""
     for block in range(block_of(first), block_of(last) + 1):
         with recorder.reading() as store:
@@ -25,7 +37,7 @@ def leaves_between(recorder: Recorder, first: int, last: int) -> Iterator[tuple[
             yield seq, hash_at(leaves, seq - start)
 
 
-def voids_between(recorder: Recorder, first: int, last: int) -> Iterator[int]:
+def voids_between(recorder: Reader, first: int, last: int) -> Iterator[int]:
     """The entries that were changed or deleted before they were sealed."""
     for block in range(block_of(first), block_of(last) + 1):
         with recorder.reading() as store:

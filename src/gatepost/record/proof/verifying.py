@@ -9,17 +9,16 @@ from gatepost.record.blocks import block_of, block_rows, readable
 from gatepost.record.entry import Changed, Completed, Gap
 from gatepost.record.proof.notes import BadNote, Checkpoint, PublicKey, split
 from gatepost.record.proof.signers import Head, head_of
-from gatepost.record.proof.stored import leaves_between, stored_tree, voids_between
+from gatepost.record.proof.stored import Reader, leaves_between, stored_tree, voids_between
 from gatepost.record.proof.tree import TILE_WIDTH, VOID, BrokenTree, Tree, hash_at, leaf_hash
 from gatepost.record.proof.verdict import MOST_FAULTS, Fault, VerificationError, Verified, changed_values, entry_fault
-from gatepost.record.recorder import Recorder
 from gatepost.store.database import Row
 from gatepost.store.entries import LAST_SEQ
 
 ACKNOWLEDGED = "damage_acknowledged"
 
 
-def verify_store(recorder: Recorder, kept_elsewhere: str | None = None, trusted: PublicKey | None = None) -> Verified:
+def verify_store(recorder: Reader, kept_elsewhere: str | None = None, trusted: PublicKey | None = None) -> Verified:
     """`kept_elsewhere` is an earlier checkpoint, which the record must extend. Raises `VerificationError`."""
     audit = _Audit(recorder, Verified(key_is_trusted=trusted is not None))
     try:
@@ -46,7 +45,7 @@ def entry_against_leaf(seq: int, body: bytes, leaf: bytes) -> Fault | None:
 
 
 class _Audit:
-    def __init__(self, recorder: Recorder, result: Verified) -> None:
+    def __init__(self, recorder: Reader, result: Verified) -> None:
         self.result = result
         self.faults: list[Fault] = []
         self._recorder = recorder

@@ -1,0 +1,3 @@
+from gate_support import gatepost, project
+
+__all__ = ["gatepost", "project"]
