@@ -1,5 +1,6 @@
 """Lengths of time, as people write them."""
 
+import re
 from datetime import timedelta
 
 from msgspec import Struct, ValidationError, convert
@@ -30,10 +31,19 @@ def _parsed(text: str) -> object:
 
     if ":" in text:
         raise PolicyError(f'{text!r} could be hours or minutes; write it as "1h30m" or "1m30s"')
+    if re.fullmatch(r"(?i)P(\d+[YMWD])+", text):  # msgspec knows no unit above a day.
+        return parse(text[1:].lower().replace("m", "mo"))
+    refuse_if_months(text)
     try:
-        return convert(text, timedelta) if text.upper().startswith("P") else parse(text)
+        return convert(text, timedelta) if text.upper().startswith("P") else parse(re.sub(r"(?i) and ", " ", text))
     except ValidationError:
         return None
+
+
+def refuse_if_months(text: str) -> None:
+    """A capital M is months to some programs, and minutes to others. After hours it is minutes."""
+    if re.fullmatch(r"(?:[\d.]+ ?[Yy],? ?)?[\d.]+ ?M", text):
+        raise PolicyError(f"{text!r} could be months or minutes; write it as 6 months or 6 min")
 
 
 def in_words(length: int) -> str:

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from gatepost.model.durations import SECOND, microseconds
+from gatepost.model.durations import SECOND, microseconds, refuse_if_months
 from gatepost.model.errors import GatepostError, PolicyError
 from gatepost.record.entry import now
 
@@ -29,13 +29,15 @@ def moment(given: datetime | str, *, end: bool = False) -> int:
     if isinstance(given, datetime):
         return (given.replace(tzinfo=given.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
     text = " ".join(given.split())
-    words = text.lower().removesuffix(" ago")
+    words = re.sub(r"^an? (?=hour|minute|day|week|month|year)", "1 ", text.lower()).removesuffix(" ago")
+    # In seconds, milliseconds or microseconds. Without the @, one that starts with 2 could be a date and an hour.
+    if unix := re.fullmatch(r"(?:@|(?=1))(\d{10})(\d{3}|\d{6})?", text):
+        return int(unix[1] + (unix[2] or "").ljust(6, "0"))
     if words == "now":
         return now()
     if words in _DAYS_BACK:
         return (now() // _DAY - _DAYS_BACK[words] + end) * _DAY
-    if re.fullmatch(r"[\d.]+ ?M( ago)?", text):
-        raise GatepostError(f"{text!r} could be months or minutes; write it as 6 months or 6 min")
+    refuse_if_months(text.removesuffix(" ago"))
     if re.fullmatch(r"p?t?[\d.]+ ?[a-z][\w., ]*", words) and not re.search(r"\d{8}", words):
         with suppress(PolicyError, ValueError):
             return now() - microseconds(words.upper() if words.startswith("p") else words)
