@@ -59,6 +59,11 @@ class TooMany(Refusal):
 def answer(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     refusal = as_refusal(error)
     text = mask_secrets(str(refusal))[:_LONGEST_MESSAGE].encode(errors="backslashreplace").decode()
+    if refusal.status >= 400 and "text/html" in request.headers.get("accept", ""):
+        from gatepost.server.templating import ENVIRONMENT
+
+        page = ENVIRONMENT.get_template("error.html").render(status=refusal.status, message=text)
+        return Response(page, status_code=refusal.status, headers=refusal.headers, media_type="text/html")
     return Response(Failure(refusal.code, text), status_code=refusal.status, headers=refusal.headers)
 
 

@@ -6,6 +6,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, Template
 from markupsafe import Markup
 
+from gatepost.server.console.showing import finalised
+from gatepost.server.console.vocabulary import FILTERS, GLOBALS
+
 CONSOLE = Path(__file__).parent / "console"
 
 
@@ -23,5 +26,8 @@ ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
+    finalize=finalised,
 )
+ENVIRONMENT.filters.update(FILTERS)
+ENVIRONMENT.globals.update(GLOBALS)
 ENVIRONMENT.template_class = _Page

@@ -1,0 +1,69 @@
+"""The delegation tree, and halts."""
+
+from typing import Annotated
+
+from litestar import get, post
+from msgspec import Struct
+
+from gatepost.gate.remote.views import Name, Text
+from gatepost.model.errors import GatepostError
+from gatepost.oversight.desk import Desk
+from gatepost.oversight.doubts import doubt_about_halt
+from gatepost.server.access.roles import ADMINS, READERS, REVIEWERS
+from gatepost.server.catalog import standing
+from gatepost.server.console.visit import FORM, Page, Visit, see
+
+
+class AboutGrant(Struct):
+    grant: Name
+    why: Text = ""
+
+
+class AboutAgent(Struct):
+    agent: Name
+    why: Text = ""
+
+
+@get("/delegation", opt=READERS)
+async def show_delegation(visit: Visit) -> Page:
+    return await visit.page("delegation.html", delegations=await visit.run(standing.delegations))
+
+
+@post("/delegation/revoke", opt=REVIEWERS)
+async def revoke(visit: Visit, data: Annotated[AboutGrant, FORM]) -> Page:
+    await visit.run(lambda recorder: Desk(recorder).revoke(data.grant, by=visit.user.name, why=data.why))
+    return see("/delegation", done="revoked")
+
+
+@post("/delegation/renew", opt=ADMINS)
+async def renew(visit: Visit, data: Annotated[AboutGrant, FORM]) -> Page:
+    await visit.run(lambda recorder: Desk(recorder).renew(data.grant, by=visit.user.name, why=data.why))
+    return see("/delegation", done="renewed")
+
+
+@get("/halts", opt=READERS)
+async def show_halts(visit: Visit) -> Page:
+    return await visit.page("halts.html")
+
+
+@post("/halts", opt=REVIEWERS)
+async def halt(visit: Visit, data: Annotated[AboutAgent, FORM]) -> Page:
+    if not (agent := data.agent.strip()):
+        return await visit.page("halts.html", GatepostError("say which agent to halt"))
+    await visit.run(lambda recorder: Desk(recorder).halt(agent, by=visit.user.name, why=data.why))
+    if doubt := await visit.run(
+        lambda recorder: doubt_about_halt(recorder, agent, "no agent has used this server yet")
+    ):
+        return await visit.page("halts.html", doubt=doubt)
+    return see("/halts", done="halted")
+
+
+@post("/halts/resume", opt=REVIEWERS)
+async def resume(visit: Visit, data: Annotated[AboutAgent, FORM]) -> Page:
+    lifted = await visit.attempt(lambda recorder: Desk(recorder).resume(data.agent, by=visit.user.name, why=data.why))
+    if isinstance(lifted, GatepostError):
+        return await visit.page("halts.html", lifted)
+    return see("/halts", done="resumed")
+
+
+ROUTES = [show_delegation, revoke, renew, show_halts, halt, resume]

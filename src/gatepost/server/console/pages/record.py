@@ -1,0 +1,108 @@
+"""The record: searching it, an entry, cases, export, and whether it verifies."""
+
+from typing import Annotated
+
+from litestar import get, post
+from msgspec import Struct
+
+from gatepost.gate.remote.views import Text, Verification
+from gatepost.model.errors import GatepostError
+from gatepost.oversight.kept_call import kept_call
+from gatepost.record.entry import Decided
+from gatepost.record.proof.notes import BadNote
+from gatepost.record.proof.signers import head_of
+from gatepost.record.recorder import Recorder
+from gatepost.record.selection import Selection
+from gatepost.server.access.roles import AUDITORS, READERS
+from gatepost.server.api.parameters import Before
+from gatepost.server.catalog import cases, long_work, search, verification
+from gatepost.server.console.visit import FORM, Page, Visit, see
+
+
+class KeptCheckpoint(Struct):
+    checkpoint: Text = ""
+
+
+@get("/record", opt=READERS)
+async def show_record(visit: Visit, before: Before = None) -> Page:
+    filters = _filters(visit)
+    found = await visit.attempt(lambda recorder: search.search(recorder, Selection(**filters), before))
+    if isinstance(found, GatepostError):
+        return await visit.page("record.html", found, filters=filters)
+    return await visit.page("record.html", filters=filters, found=found)
+
+
+@get("/record/{seq:int}", opt=READERS)
+async def show_entry(visit: Visit, seq: int) -> Page:
+    found = await visit.run(lambda recorder: search.entry(recorder, seq))
+    call = kept_call(found.values) if isinstance(found.line.entry, Decided) else None
+    return await visit.page("entry.html", line=found.line, values=found.values, call=call, problem=found.problem)
+
+
+@get("/cases", opt=READERS)
+async def show_cases(visit: Visit, before: Before = None) -> Page:
+    return await visit.page("cases.html", found=await visit.run(lambda recorder: cases.recent_cases(recorder, before)))
+
+
+@get("/cases/{case:str}", opt=READERS)
+async def show_case(visit: Visit, case: str, before: Before = None) -> Page:
+    timeline = await visit.run(lambda recorder: cases.timeline(recorder, case, before))
+    return await visit.page("case.html", timeline=timeline)
+
+
+@get("/export", opt=AUDITORS)
+async def show_export(visit: Visit) -> Page:
+    return await visit.page("export.html", filters=_filters(visit))
+
+
+@get("/export/file", opt=AUDITORS)
+async def download(visit: Visit, format: str = "html", values: bool = False) -> Page:
+    """The API sends the file. A mistake is caught first, so that it shows on the form."""
+    filters = _filters(visit)
+    found = await visit.attempt(lambda recorder: search.search(recorder, Selection(**filters), limit=1))
+    if isinstance(found, GatepostError):
+        return await visit.page("export.html", found, filters=filters)
+    if not found.lines and found.next is None:
+        return await visit.page("export.html", GatepostError("no entry matches"), filters=filters)
+    return see("/v1/record/export", format=format, values=str(values).lower(), **filters)
+
+
+@get("/integrity", opt=READERS)
+async def show_integrity(visit: Visit) -> Page:
+    return await _integrity_page(visit, verification=await visit.run(verification.last_verification))
+
+
+@post("/integrity", opt=AUDITORS)
+async def verify(visit: Visit, data: Annotated[KeptCheckpoint, FORM]) -> Page:
+    def work(recorder: Recorder) -> Verification:
+        with long_work.a_turn():
+            return verification.verify_now(recorder, data.checkpoint or None)
+
+    result = await visit.attempt(work)
+    if isinstance(result, GatepostError):
+        last = await visit.run(verification.last_verification)
+        return await _integrity_page(visit, result, data.checkpoint, verification=last)
+    return await _integrity_page(visit, verification=result) if data.checkpoint else see("/integrity")
+
+
+async def _integrity_page(visit: Visit, error: GatepostError | None = None, typed: str = "", **values: object) -> Page:
+    checkpoint = await visit.run(_latest_checkpoint)
+    return await visit.page("integrity.html", error, checkpoint=checkpoint, kept_checkpoint=typed, **values)
+
+
+def _latest_checkpoint(recorder: Recorder) -> str:
+    """Empty if it is damaged, which verifying reports."""
+    with recorder.reading() as store:
+        seal = store.seals.latest()
+    try:
+        return head_of(seal).note if seal else ""
+    except BadNote:
+        return ""
+
+
+def _filters(visit: Visit) -> dict[str, str]:
+    given = visit.request.query_params
+    return {name: text for name in Selection.__struct_fields__ if (text := given.get(name, "").strip())}
+
+
+ROUTES = [show_record, show_entry, show_cases, show_case, show_export, download, show_integrity, verify]
