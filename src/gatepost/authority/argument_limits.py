@@ -24,7 +24,7 @@ _is_not_a_path = re.compile(r"$|\$|~[^/]|[a-zA-Z][\w+.-]*:/").match
 class ArgumentLimit:
     def __init__(self, agent: str, field: str, limit: Limit) -> None:
         self._agent = agent
-        self._field = field
+        self.field = field
         self._limit = limit
         self._is_numeric = limit.min is not None or limit.max is not None
         self._least = as_number(limit.min) or 0
@@ -33,12 +33,12 @@ class ArgumentLimit:
         self._hosts = None if limit.hosts is None else Hosts(limit.hosts)
 
     def objection(self, call: Call, facts: Facts) -> Finding | None:
-        values = (given_at if self._limit.optional else values_at)(call.input, self._field)
+        values = (given_at if self._limit.optional else values_at)(call.input, self.field)
         if not values and not self._limit.optional:
-            return missing(self._agent, self._field)
+            return missing(self._agent, self.field)
         for value in values:
             if value is MISSING:
-                return missing(self._agent, self._field)
+                return missing(self._agent, self.field)
             if found := self._judge(value, call, facts):
                 return found
         return None
@@ -47,7 +47,7 @@ class ArgumentLimit:
         if self._is_numeric:
             number = as_number(value)
             if number is None:
-                return unreadable(self._agent, self._field, "a number")
+                return unreadable(self._agent, self.field, "a number")
             if number < self._least or (self._most is not None and number > self._most):
                 most = "up" if self._most is None else f"to {self._most}"
                 return self._beyond("argument_out_of_range", f"a number from {self._least} {most}")
@@ -57,16 +57,16 @@ class ArgumentLimit:
         if self._paths is None and self._hosts is None:
             return None
         if not isinstance(value, str):
-            return unreadable(self._agent, self._field, "text")
+            return unreadable(self._agent, self.field, "text")
         if self._paths and not _path_is_covered(value, self._paths, call, facts):
             return self._beyond("path_not_granted", f"a path that leads under {self._paths}")
-        if self._hosts and not _host_is_covered(value, self._field, self._hosts):
+        if self._hosts and not _host_is_covered(value, self.field, self._hosts):
             return self._beyond("host_not_granted", f"one plain address at {self._hosts}")
         return None
 
     def _beyond(self, code: str, wanted: str) -> Finding:
-        message = f"The authority of {self._agent} permits only {wanted} for {self._field}."
-        return objection(code, message, "Stay within that limit, or report that it is not enough.", field=self._field)
+        message = f"The authority of {self._agent} permits only {wanted} for {self.field}."
+        return objection(code, message, "Stay within that limit, or report that it is not enough.", field=self.field)
 
 
 def missing(agent: str, field: str) -> Finding:

@@ -44,6 +44,41 @@ class Link(Struct, frozen=True, forbid_unknown_fields=True):
         return min((value for terms in self.terms if (value := getattr(terms, limit)) is not None), default=None)
 
 
+class Easing(Struct, frozen=True, omit_defaults=True):
+    """How an adapter's call is judged more lightly than plain work."""
+
+    crossing: str | None = None
+    """A tool that does nothing but start a delegate, whose own calls the chain will bind.
+
+    It need not be listed, and a limit on a field of every tool does not ask for that field.
+    """
+    counted: bool = True
+    """Whether a crossing counts as a call."""
+    paid: tuple[str, ...] = ()
+    """The grants that this same call has just been charged to."""
+
+    def applied(self, link: Link) -> Link:
+        terms, tool = link.terms, self.crossing
+        if tool is not None:
+            terms = tuple(
+                replace(
+                    each,
+                    tools=(tool,),
+                    hand_on=(tool,),
+                    arguments={key: limit for key, limit in each.arguments.items() if key.startswith(f"{tool}.")},
+                    max_total={key: total for key, total in each.max_total.items() if key.startswith(f"{tool}.")},
+                    max_calls=each.max_calls if self.counted else None,
+                )
+                for each in terms
+            )
+        if link.grant in self.paid:
+            terms = tuple(replace(each, max_calls=None, max_total={}, rates={}) for each in terms)
+        return replace(link, terms=terms)
+
+
+NO_EASING = Easing()
+
+
 class _Plan(Struct, frozen=True):
     """What a chain demands of each call of one tool."""
 
@@ -54,8 +89,10 @@ class _Plan(Struct, frozen=True):
 
 
 class Chain:
-    def __init__(self, links: tuple[Link, ...]) -> None:
-        self.links = links
+    def __init__(self, links: tuple[Link, ...], easing: Easing = NO_EASING, follows: bool = False) -> None:
+        """`follows` says that its holder wants whichever term its name has now."""
+        self.links, self.easing, self.follows = links, easing, follows
+        self._eased = links if easing is NO_EASING else tuple(map(easing.applied, links))
         self.grant, self.agent = links[-1].grant, links[-1].agent
         self.expires = min(link.expires for link in links)
         self._effect_limits = [EffectLimit(link.agent, terms.effects) for link, terms in self._all() if terms.effects]
@@ -64,6 +101,11 @@ class Chain:
     def permits(self, tool: str) -> bool:
         """Whether the holder may use this tool at all."""
         return not self._plan(tool).claim.findings
+
+    def fields(self, tool: str) -> list[str]:
+        """The arguments of this tool that it has limits on."""
+        plan = self._plans.get(tool) or self._plan(tool)
+        return [*(limit.field for limit in plan.limits), *(field for _, field, _ in plan.totals)]
 
     def claim(self, call: Call, effects: tuple[Effect, ...], facts: Facts, now: int, delegates: bool) -> Claim:
         if now >= self.expires:
@@ -90,7 +132,7 @@ class Chain:
         return Claim(tuple(dict.fromkeys(findings)), self.grant) if findings else claim
 
     def _all(self) -> Iterator[tuple[Link, Terms]]:
-        return ((link, terms) for link in self.links for terms in link.terms)
+        return ((link, terms) for link in self._eased for terms in link.terms)
 
     def _plan(self, tool: str) -> _Plan:
         if len(self._plans) >= _TOOLS_REMEMBERED:
@@ -99,8 +141,8 @@ class Chain:
         return plan
 
     def _refusal(self, tool: str) -> _Plan | None:
-        for link in reversed(self.links):
-            holds = link is self.links[-1]
+        for link in reversed(self._eased):
+            holds = link is self._eased[-1]
             if link.terms and all(name_matcher(terms.tools if holds else terms.hand_on)(tool) for terms in link.terms):
                 continue
             why = "" if holds else f": {link.agent} cannot hand it on"
@@ -128,7 +170,7 @@ class Chain:
                     windows.append(Window(link.rate_meter(pattern, (count, length)), count, length, full))
         calls = [
             Charge(link.calls_meter(), 1, most, _spent("calls_exhausted", link, f"{most} calls"), counts_calls=True)
-            for link in self.links
+            for link in self._eased
             if (most := link.least("max_calls")) is not None
         ]
         claim = Claim((), self.grant, tuple(calls), tuple(dict.fromkeys(windows)))

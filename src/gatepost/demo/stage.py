@@ -36,7 +36,7 @@ class Stage:
         self, folder: str, policy: Mapping[str, object], print_tree: Callable[[Recorder], object], *, live: bool
     ) -> None:
         self.folder = folder
-        self.gate = Gate(policy=policy, state_dir=os.path.join(folder, "state"), on_finding=self._hear)
+        self.gate = Gate(policy=policy, state_dir=os.path.join(folder, "state"), url="", on_finding=self._hear)
         self.props = Props()
         self.live = live
         self._print_tree = print_tree
@@ -108,8 +108,8 @@ class Stage:
 
     def tree(self) -> None:
         self.command("tree")
-        with redirect_stdout(io.StringIO()) as printed:
-            self._print_tree(self.gate.recorder)
+        with redirect_stdout(io.StringIO()) as printed, closing(Recorder(self.gate.state_dir)) as recorder:
+            self._print_tree(recorder)
         self._indented(Text.from_ansi(printed.getvalue().rstrip()), 2)
 
     def _hear(self, finding: Finding) -> None:

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from gatepost.authority import ledger
 from gatepost.authority.authority import as_grant_name
-from gatepost.authority.chain import Chain, Link
+from gatepost.authority.operations import Mint, Pause
 from gatepost.authority.terms import Terms
 from gatepost.gate.gate import Gate
 from gatepost.gate.grant import Grant
 from gatepost.gate.grants import ANYTHING
+from gatepost.model.errors import AuthorityError
 from gatepost.record.key import Key
-from gatepost.witness.current import case_id
 
 
 def delegate(parent: Grant, name: str, terms: Sequence[Terms], crossing: Sequence[str]) -> Grant:
@@ -20,23 +19,20 @@ def delegate(parent: Grant, name: str, terms: Sequence[Terms], crossing: Sequenc
 
     All of `terms` hold. With none, it is what the parent may hand on.
     """
-    gate, above, name = parent.gate, parent.chain.links, as_grant_name(name)
-    every = tuple(terms) or gate.grants.terms(name, ANYTHING)
-    with gate.recorder.changing(durable=False) as store:
-        key = gate.recorder.key
-        if row := store.grants.paused(_label(key, crossing), parent.id, f"{parent.agent}/{name}"):
-            link = Link(row.id, row.agent, ledger.expiry(above, every, row.created), every)
-            ledger.take_over(store, link, above)
-        else:
-            link = ledger.mint(store, key, above, name, every, shared=False, case=case_id(gate.state_dir))
-    return Grant(gate, Chain((*above, link)))
+    grants, name = parent.gate.grants, as_grant_name(name)
+    every, label = tuple(terms) or grants.terms(name, ANYTHING), _label(parent.gate.recorder.key, crossing)
+    try:
+        return grants.make(Mint(parent.chain.links, name, every, shared=False, paused_in=label))
+    except AuthorityError as error:
+        if error.code != "grant_ended" or not parent.follow:
+            raise
+    return grants.make(Mint(parent.follow().chain.links, name, every, shared=False, paused_in=label))
 
 
 def pause(grant: Grant, crossing: Sequence[str]) -> None:
     """Leave a grant for `delegate` to find again, in any process, with what it has spent."""
     recorder = grant.gate.recorder
-    with recorder.changing(durable=False) as store:
-        store.grants.pause(grant.id, _label(recorder.key, crossing))
+    recorder.perform(Pause(grant.id, _label(recorder.key, crossing)))
 
 
 def unlimited(gate: Gate, agent: str) -> Grant:
@@ -53,35 +49,15 @@ def is_below(grant: Grant, ancestor: Grant) -> bool:
 
 
 def for_crossing(grant: Grant, tool: str, *, counted: bool) -> Grant:
-    """`grant`, as it judges a call that does nothing but start a delegate, whose own calls it will bind.
-
-    The tool need not be listed, and a limit on a field of every tool does not ask for that field.
-    """
-
-    def eased(terms: Terms) -> Terms:
-        return replace(
-            terms,
-            tools=(tool,),
-            hand_on=(tool,),
-            arguments={key: limit for key, limit in terms.arguments.items() if key.startswith(f"{tool}.")},
-            max_total={key: total for key, total in terms.max_total.items() if key.startswith(f"{tool}.")},
-            max_calls=terms.max_calls if counted else None,
-        )
-
-    links = [replace(link, terms=tuple(map(eased, link.terms))) for link in grant.chain.links]
-    return Grant(grant.gate, Chain(tuple(links)))
+    """`grant`, as it judges a call that does nothing but start a delegate."""
+    return grant.eased(replace(grant.chain.easing, crossing=tool, counted=counted))
 
 
 def paid_by(grant: Grant, payers: Sequence[Grant]) -> Grant:
     """`grant`, as it judges a call that has just been charged to `payers`. What they share is not spent again."""
-    paid = [link for payer in payers if payer.gate.state_dir == grant.gate.state_dir for link in payer.chain.links]
-    links = [
-        replace(link, terms=tuple(replace(terms, max_calls=None, max_total={}, rates={}) for terms in link.terms))
-        if any((link.grant, link.terms) == (each.grant, each.terms) for each in paid)
-        else link
-        for link in grant.chain.links
-    ]
-    return Grant(grant.gate, Chain(tuple(links)))
+    paid = [link for payer in payers if payer.gate.shares_store(grant.gate) for link in payer.chain.links]
+    shared = (link for link in grant.chain.links if any((link.grant, link.terms) == (p.grant, p.terms) for p in paid))
+    return grant.eased(replace(grant.chain.easing, paid=tuple(link.grant for link in shared)))
 
 
 def _label(key: Key, crossing: Sequence[str]) -> str:

@@ -3,26 +3,23 @@
 import time
 import weakref
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self, Unpack, get_args
 
 from gatepost import telemetry
 from gatepost.assess import StrPath, absolute
 from gatepost.gate import waiting
-from gatepost.gate.governance import Governance
+from gatepost.gate.embedded import EmbeddedPipeline
 from gatepost.gate.options import CheckOptions, Mode, Outcome
 from gatepost.gate.pipeline import Pipeline
+from gatepost.gate.remote.address import server_from_environment
 from gatepost.gate.settling import Settled
 from gatepost.model.call import Call
 from gatepost.model.decision import Decision, Finding, Severity, objection
 from gatepost.model.durations import Duration
-from gatepost.model.errors import PolicyError, StoreError
-from gatepost.oversight.breakers import notice_model
-from gatepost.oversight.desk import Desk
+from gatepost.model.errors import PolicyError
 from gatepost.policy import Policy, load_policy
 from gatepost.record import scribe
-from gatepost.record.recorder import Recorder
 from gatepost.store.folder import state_folder
 from gatepost.witness.current import case_id
 
@@ -41,7 +38,8 @@ class Gate:
     """Judges tool calls under one policy, and records each decision. Threads and forked children may share it.
 
     An option left out comes from `gatepost.toml`. `policy` names another file, or is a dict with the same keys.
-    `state_dir` stands in for `$GATEPOST_HOME`. A bad option or policy raises `PolicyError`; a bad call never raises.
+    `state_dir` stands in for `$GATEPOST_HOME`. With `url` and `api_key`, or their variables, a server is the store.
+    A bad option or policy raises `PolicyError`; a bad call never raises.
     """
 
     def __init__(
@@ -54,19 +52,26 @@ class Gate:
         policy: StrPath | Mapping[str, object] | Policy | None = None,
         state_dir: StrPath | None = None,
         fail_open: bool | None = None,
+        url: str | None = None,
+        api_key: str | None = None,
     ) -> None:
         if on_finding is not None:
             _check_callback(on_finding)
-        self.policy = load_policy(policy, mode=mode, block_at=block_at, project_root=project_root, fail_open=fail_open)
+        own = load_policy(policy, mode=mode, block_at=block_at, project_root=project_root, fail_open=fail_open)
+        self.server = server_from_environment(url, api_key)
         self.state_dir = state_folder() if state_dir is None else absolute(state_dir)
         self.on_finding = on_finding
-        self.recorder = Recorder(self.state_dir)
-        self.desk = Desk(self.recorder)
-        self.governance = Governance(self.policy)
-        self._pipeline = self._make_pipeline()
+        self.pipeline = self._make_pipeline(own)
+        self.recorder, self.desk = self.pipeline.recorder, self.pipeline.desk
+        if own.authorities or self.server:
+            self.pipeline.grants = self.grants
         weakref.finalize(self, self.recorder.close)
-        if self.policy.governs:
+        if own.governs:
             self.recorder.require()
+
+    @property
+    def policy(self) -> Policy:
+        return self.pipeline.policy
 
     @property
     def mode(self) -> str:
@@ -85,7 +90,7 @@ class Gate:
         `renew` starts afresh instead, as does granting a name whose `ttl` has run out.
         """
         self.recorder.require()
-        self._pipeline.grants = self.grants
+        self.pipeline.grants = self.grants
         return self.grants.named((), name, authority, renew=renew)
 
     @cached_property
@@ -97,14 +102,16 @@ class Gate:
     @property
     def public_key(self) -> str:
         """What another gate needs in order to trust this one's tokens."""
-        return self.tokens.key.public
+        return self.tokens.public_key
 
     def accept(self, presentation: str, *, audience: str, trust: "Issuer | Iterable[Issuer]" = ()) -> "Grant":
         """The grant in what `Token.present` made, if this gate or one in `trust` issued it. Raises `AuthorityError`."""
         from gatepost.gate.grant import Grant
 
-        self._pipeline.grants = self.grants
-        return Grant(self, self.tokens.accept(presentation, audience, trust))
+        self.pipeline.grants = self.grants
+        grant = Grant(self, self.tokens.accept(presentation, audience, trust))
+        self.pipeline.note_accepted(grant.chain)
+        return grant
 
     def token_status(self, token: str, *, ttl: Duration = 30) -> str:
         """This gate's signed word on whether a token of its own still stands, which another relies on for `ttl`."""
@@ -166,8 +173,8 @@ class Gate:
         governed: bool = False,
     ) -> Decision:
         """Record an adapter's own refusal. Audit mode lets the call through, unless it is `governed`."""
-        call = Call(tool, input, "", "", self._pipeline.session_of(session), call_id or "", agent)
-        began, settled = time.time_ns(), self._pipeline.refuse(call, objection(code, message, remedy), governed)
+        call = Call(tool, input, "", "", self.pipeline.session_of(session), call_id or "", agent)
+        began, settled = time.time_ns(), self.pipeline.refuse(call, objection(code, message, remedy), governed)
         if settled.fresh and (signals := telemetry.listening()):
             signals.decided(self.recorder, call, settled.decision, self.policy.version, began)
         return self._report(settled)
@@ -179,8 +186,8 @@ class Gate:
         """
         if outcome not in _OUTCOMES:
             raise ValueError(f"{outcome!r} is not an outcome; use one of {', '.join(_OUTCOMES)}")
-        session, case = self._pipeline.session_of(session), case_id(self.state_dir)
-        running = self._pipeline.running
+        session, case = self.pipeline.session_of(session), case_id(self.state_dir)
+        running = self.pipeline.running
         closes = not (running and running.pop((session, call_id), False))
         settlement = scribe.completed(self.recorder.key, session, call_id, outcome, case, closes)
         if can_wait and not closes:
@@ -198,11 +205,10 @@ class Gate:
 
     def notice_model(self, agent: str, model: str) -> None:
         """Tell the breaker on a changed model which one `agent` runs on."""
-        breakers = self.policy.breakers
-        if breakers and breakers.model_change and breakers.watch(agent):
-            # It is told again at the next reply.
-            with suppress(StoreError), self.recorder.changing(durable=False) as store:
-                notice_model(store, self.recorder.key, agent, model)
+        self.pipeline.notice_model(agent, model)
+
+    def shares_store(self, other: "Gate") -> bool:
+        return (self.state_dir, self.server) == (other.state_dir, other.server)
 
     def close(self) -> None:
         """Append what is waiting and release the store. It also happens at exit, and a later call opens it again."""
@@ -214,17 +220,19 @@ class Gate:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _make_pipeline(self) -> Pipeline:
-        pipeline = Pipeline(self.policy, self.governance, self.recorder)
-        pipeline.grants = self.grants if self.policy.authorities else None
-        return pipeline
+    def _make_pipeline(self, policy: Policy) -> Pipeline:
+        if self.server is None:
+            return EmbeddedPipeline(policy, self.state_dir)
+        from gatepost.gate.remote.pipeline import RemotePipeline
+
+        return RemotePipeline(policy, self.state_dir, self.server)
 
     def _decide(self, tool: str, input: Mapping[str, object], grant: "Grant | None", options: CheckOptions) -> Settled:
         signals = telemetry.listening()
-        began, settled = time.time_ns() if signals else 0, self._pipeline.decide(tool, input, grant, **options)
+        began, settled = time.time_ns() if signals else 0, self.pipeline.decide(tool, input, grant, **options)
         if signals and settled.fresh and not options.get("dry_run"):
             agent = grant.agent if grant else options.get("agent", "")
-            session, call_id = self._pipeline.session_of(options.get("session")), options.get("call_id") or ""
+            session, call_id = self.pipeline.session_of(options.get("session")), options.get("call_id") or ""
             call = Call(tool, {}, "", "", session, call_id, agent)
             signals.decided(self.recorder, call, settled.decision, self.policy.version, began)
         return settled

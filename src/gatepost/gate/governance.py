@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from gatepost.assess import is_refusal, refusal
+from gatepost.authority.sessions import sends_out
 from gatepost.model.call import Call
 from gatepost.model.claim import Claim
 from gatepost.model.decision import Decision, Finding, objection
 from gatepost.model.errors import AuthorityError, PolicyError
 from gatepost.model.facts import Facts
-from gatepost.oversight.envelope import Envelope
+from gatepost.oversight.envelope import Envelope, EnvelopeTable
 from gatepost.policy import Policy
 from gatepost.record.entry import now
 
@@ -48,15 +49,16 @@ class Governance:
         chain: "Chain | None",
         envelope: Envelopes | None,
         delegates: bool,
+        sends: bool = False,
     ) -> Claim | None:
-        """`None` for a call that nothing governs."""
+        """`None` for a call that nothing governs. `sends` stands in for effects that stayed with the agent."""
         if inspected.findings and is_refusal(inspected):
             # Audit mode would let it through, and no limit could be tested on it.
             return Claim(inspected.findings, chain.grant if chain else "")
         try:
             claim = chain.claim(call, inspected.effects, facts, now(), delegates) if chain else None
             if rules := self._policy.session_rules:
-                claim = rules.add_to(claim, call, inspected.effects)
+                claim = rules.add_to(claim, call, sends or sends_out(inspected.effects))
             if self._policy.cedar and (found := self._policy.cedar.objection(call)):
                 claim = replace(claim, findings=(*claim.findings, found)) if claim else Claim((found,))
             for each in envelope or ():
@@ -66,7 +68,12 @@ class Governance:
             return Claim(refusal(error).findings)
 
     def _make_envelope(self, agent: str, *named: Sequence[str]) -> Envelopes:
-        return tuple(each.with_options(*named) if named else each for each in self._policy.envelopes_of(agent))
+        found = self._declared_for(agent, bool(named))
+        return tuple(each.with_options(*named) if named else each for each in found)
+
+    def _declared_for(self, agent: str, has_options: bool) -> list[Envelope]:
+        """An agent with no envelope gets an empty one, which sends every call to a person."""
+        return self._policy.envelopes_of(agent) or [Envelope(EnvelopeTable())]
 
 
 def cannot_be_granted(error: AuthorityError | PolicyError) -> Finding:

@@ -1,11 +1,11 @@
 """An agent's authority, as its holder sees it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Self, Unpack
 
-from gatepost.authority import ledger
 from gatepost.authority.authority import Authority
-from gatepost.authority.chain import Chain
+from gatepost.authority.chain import Chain, Easing, Link
+from gatepost.authority.operations import Finish
 from gatepost.authority.tokens.foreign import watched
 from gatepost.gate.options import CallOptions
 from gatepost.model.decision import Decision
@@ -26,6 +26,13 @@ class Grant:
         self.id = chain.grant
         self.agent = chain.agent
         """The path of names from the root, such as `lead/summarizer`."""
+        self.follow: Callable[[], Grant] | None = None
+        """For a grant that stands for whichever term its name has: moves it on to the present one."""
+
+    def eased(self, easing: Easing) -> "Grant":
+        eased = Grant(self.gate, Chain(self.chain.links, easing, self.chain.follows))
+        eased.follow = self.follow
+        return eased
 
     def check(
         self, tool: str, input: Mapping[str, object], *, wait: Duration | None = None, **options: Unpack[CallOptions]
@@ -40,7 +47,7 @@ class Grant:
 
     def permits(self, tool: str) -> bool:
         """Whether the tool is among those granted. `check(…, dry_run=True)` also looks at limits and the store."""
-        return self.chain.permits(tool)
+        return self.gate.pipeline.permits(self.chain, tool)
 
     def delegate(self, name: str, authority: Authority | None = None, *, separate: bool = False) -> "Grant":
         """A grant of what both `authority` and this one permit. Raises `AuthorityError` if this may not delegate.
@@ -62,8 +69,8 @@ class Grant:
 
     def finish(self) -> None:
         """End this grant and all below it, because their work is done. That frees its place among live delegates."""
-        with self.gate.recorder.changing(durable=False) as store:
-            ledger.finish(store, self.gate.recorder.key, self.chain.links[-1], case_id(self.gate.state_dir))
+        link = Link(self.id, self.agent, 0, ())
+        self.gate.recorder.perform(Finish(link, case_id(self.gate.state_dir)))
         self.gate.grants.forget(self)
 
     def __enter__(self) -> Self:

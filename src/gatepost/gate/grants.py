@@ -1,18 +1,17 @@
 """Making a gate's grants, and finding the one that binds an agent."""
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from gatepost.authority import ledger
+from msgspec.structs import replace
+
 from gatepost.authority.authority import Authority, grant_name
 from gatepost.authority.chain import Chain, Link
+from gatepost.authority.operations import Granted, Mint
 from gatepost.authority.terms import Terms
 from gatepost.gate.grant import Grant
 from gatepost.model.errors import PolicyError
 from gatepost.model.mistakes import at, unknown
-from gatepost.record.key import Key
-from gatepost.store.grants import Ending
-from gatepost.store.store import Store
 from gatepost.witness.current import case_id
 
 if TYPE_CHECKING:
@@ -63,10 +62,9 @@ class Grants:
         """
         names, declared = agent.split("/"), self._gate.policy.authorities
         if only_look and agent not in self._held:
-            from gatepost.gate.standing import standing_chain
+            from gatepost.gate.standing import chain_under
 
-            with self._gate.recorder.reading() as store:
-                return standing_chain(store, self._gate.policy, agent)
+            return chain_under(self._gate.policy, agent, self._gate.recorder.perform(Granted(agent)), declared)
         grant = self.binding(agent)
         for depth in range(grant.agent.count("/") + 1 if grant else 1, len(names)):
             if names[depth] in declared:
@@ -79,36 +77,44 @@ class Grants:
         return self._held.get(agent)
 
     def _as_declared(self, parent: Grant | None, name: str) -> Grant:
-        """The agent's present term. Nobody holds it, so the gate itself moves on to the next once it is renewed."""
-        place = parent.id if parent else "", name
-        grant = self._declared.get(place)
-        if grant and self._gate.recorder.attempt(_ending, grant.id, insist=True) in ("", "revoked"):
-            return grant
-        authority = None if name in self._gate.policy.authorities else ANYTHING
-        # A hook starts a process for each call. If that began a new term, no `ttl` would ever bind.
-        grant = self.mint(parent.chain.links if parent else (), name, authority, after_expiry=False)
-        self._declared[place] = grant
+        place, authority = (
+            (parent.id if parent else "", name),
+            None if name in self._gate.policy.authorities else ANYTHING,
+        )
+        grant = self._declared[place] = self.present(self._declared.get(place), parent, name, authority)
         return grant
 
-    def mint(
-        self,
-        above: tuple[Link, ...],
-        name: str,
-        authority: Authority | None,
-        *,
-        shared: bool = True,
-        renew: bool = False,
-        after_expiry: bool = True,
-    ) -> Grant:
-        terms, recorder = self.terms(name, authority), self._gate.recorder
-        case = case_id(recorder.folder)
-        with recorder.changing(durable=renew) as store:
-            if renew:
-                ledger.renew(store, recorder.key, store.grants.named(name), "", "")
-            link = ledger.mint(
-                store, recorder.key, above, name, terms, shared=shared, after_expiry=after_expiry, case=case
-            )
-        return Grant(self._gate, Chain((*above, link)))
+    def forget_declared(self) -> None:
+        self._declared.clear()
+
+    def present(self, known: Grant | None, parent: Grant | None, name: str, authority: Authority | None) -> Grant:
+        """The agent's present term, which `known` may still be. It moves on to the next once a person renews it."""
+        if known and self._gate.pipeline.may_stand(known.id):
+            return known
+        # A hook starts a process for each call. If that began a new term, no `ttl` would ever bind.
+        above = parent.chain.links if parent else ()
+
+        def chain() -> Chain:
+            return Chain(self.mint(above, name, authority, after_expiry=False).chain.links, follows=True)
+
+        grant = Grant(self._gate, chain())
+
+        def follow() -> Grant:
+            grant.chain = chain()
+            grant.id = grant.chain.grant
+            return grant
+
+        grant.follow = None if parent else follow
+        return grant
+
+    def mint(self, above: tuple[Link, ...], name: str, authority: Authority | None, **how: Any) -> Grant:
+        """`how` is as for `Mint`."""
+        return self.make(Mint(above, name, self.terms(name, authority), **how))
+
+    def make(self, mint: Mint) -> Grant:
+        above = tuple(Link(link.grant, link.agent, link.expires, link.terms) for link in mint.above)
+        link = self._gate.recorder.perform(replace(mint, above=above, case=case_id(self._gate.state_dir)))
+        return Grant(self._gate, Chain((*mint.above, link)))
 
     def terms(self, name: str, authority: Authority | None) -> tuple[Terms, ...]:
         """What the policy declares for `name` and what the code asks for. Both hold. Raises `PolicyError`."""
@@ -120,7 +126,3 @@ class Grants:
         if not terms:
             raise PolicyError(f"give an Authority, or declare one: {unknown('authority', name, policy.authorities)}")
         return tuple(terms)
-
-
-def _ending(store: Store, key: Key, grant: str) -> Ending | None:
-    return store.grants.ending(grant)

@@ -1,6 +1,7 @@
 """A call on its way through settling: its verdict so far, and what the record will hold of it."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,8 +11,10 @@ from gatepost.model.call import Call, Span
 from gatepost.model.claim import Claim
 from gatepost.model.decision import Action, Decision, Finding, strictest_first
 from gatepost.model.fields import values_at
+from gatepost.oversight.breakers import Breakers
 from gatepost.oversight.kept_call import EFFECTS_KEPT, spans_once_kept
-from gatepost.policy import Policy
+from gatepost.oversight.requests import ReviewRules
+from gatepost.policy.keeping import Keeping
 from gatepost.record import scribe
 from gatepost.record.entry import Decided
 from gatepost.record.kept import Kept, keep
@@ -19,8 +22,20 @@ from gatepost.record.key import Key
 from gatepost.record.settle import Settlement
 from gatepost.store.calls import OpenCall
 
+if TYPE_CHECKING:
+    from gatepost.authority.terms import Terms
+
 Enforced = tuple[Sequence[str], Sequence[str], Sequence[str]]
 """With `enforce=True`, the caller's `exempt_tools`, `stakes_fields` and `confidence_fields`."""
+
+
+class Oversight(Protocol):
+    """The part of a policy that settling needs."""
+
+    reviews: ReviewRules
+    breakers: tuple[Breakers, ...]
+    keeping: Keeping
+    authorities: dict[str, "Terms"]
 
 
 class Pending(Struct, gc=False):
@@ -29,7 +44,7 @@ class Pending(Struct, gc=False):
     claim: Claim | None
     entry: Decided
     """The entry if inspection has the last word."""
-    policy: Policy
+    policy: Oversight
     dry_run: bool
     enforced: Enforced | None
     delegates: bool
@@ -39,6 +54,14 @@ class Pending(Struct, gc=False):
     needs_no_closing: bool = False
     """Set once a call with a new id is recorded, if the store keeps nothing open for it."""
     prepared: tuple[Decision, bool, Kept | None] | None = None
+
+    @property
+    def breakers(self) -> list[Breakers]:
+        return [each for each in self.policy.breakers if each.watch(self.call.agent)]
+
+    def slot(self, key: Key) -> bytes:
+        """What the store knows this call by while it is open. Empty if nobody can ask about it again."""
+        return key.digest_of(self.entry.session, self.entry.call_id) if self.entry.call_id else b""
 
     def with_objections(self, findings: Sequence[Finding]) -> Decision:
         """The verdict of inspection, and findings that hold in every mode."""
@@ -65,7 +88,7 @@ class Pending(Struct, gc=False):
 
     def needs_preparing(self, for_reviewer: bool, decision: Decision) -> bool:
         """Whether values are to be kept, and are not yet scrubbed. That can take too long to hold a lock for."""
-        return self.prepared is None and (self._keeps_call(decision, for_reviewer) or bool(self.policy.keeping.fields))
+        return self.prepared is None and (self.keeps_call(decision, for_reviewer) or bool(self.policy.keeping.fields))
 
     def prepare(self, key: Key, for_reviewer: bool, decision: Decision) -> None:
         self.prepared = replace(decision, review=None), for_reviewer, self._kept(key, decision, for_reviewer)
@@ -83,7 +106,7 @@ class Pending(Struct, gc=False):
                 review=for_reviewer or decision.review or "",
                 kept=kept.digest if kept else "",
             )
-        if not entry.call_id:
+        if not (slot := self.slot(key)):
             return Settlement(entry, kept=kept)
         payment, review = self.payment(key), decision.review or ""
         # The same call can be judged differently once a halt or a request has changed.
@@ -91,36 +114,43 @@ class Pending(Struct, gc=False):
         marks = digests(key, self.claim.marks_of_success) if self.claim and decision.allowed else b""
         fingerprint = payment + " ".join((entry.action, *verdict)).encode()
         opens = OpenCall(fingerprint, payment if decision.allowed else b"", review, marks)
-        return Settlement(entry, key.digest_of(entry.session, entry.call_id), opens, kept)
+        return Settlement(entry, slot, opens, kept)
 
-    def _keeps_call(self, decision: Decision, for_reviewer: bool) -> bool:
+    def keeps_call(self, decision: Decision, for_reviewer: bool) -> bool:
         keeping, verdict = self.policy.keeping, decision.would or decision.action
         return for_reviewer or keeping.everything or (keeping.stopped and verdict != "allow")
 
     def _kept(self, key: Key, decision: Decision, for_reviewer: bool) -> Kept | None:
         if self.prepared and self.prepared[:2] == (replace(decision, review=None), for_reviewer):
             return self.prepared[2]
-        keeping, call = self.policy.keeping, self.call
-        if self._keeps_call(decision, for_reviewer):
-            spans = spans_once_kept(key, call.input, [finding.span for finding in decision.findings])
-            values: dict[str, object] = {
-                "input": call.input,
-                "cwd": call.cwd,
-                "home": call.home,
-                "findings": list(map(_as_values, decision.findings, spans)),
-                "effects": [str(effect) for effect in decision.effects[:EFFECTS_KEPT]],
-                "stakes": str(self.claim.stakes) if self.claim and self.claim.stakes is not None else None,
-                "enforced": self.enforced and [[n] if isinstance(n, str) else list(n or ()) for n in self.enforced],
-                "delegates": bool(self.delegates),
-                "declared": [name for name in call.agent.split("/") if name in self.policy.authorities],
-            }
-            return keep(key, values, max(keeping.length, self.policy.reviews.request_ttl if for_reviewer else 0))
-        if keeping.fields and isinstance(call.input, dict):
-            fields = {name: found for name in keeping.fields if (found := values_at(call.input, name))}
-            return keep(key, {"fields": fields}, keeping.length) if fields else None
-        return None
+        if self.keeps_call(decision, for_reviewer):
+            return keep(key, self.values(key, decision), self.kept_for(for_reviewer))
+        return keep(key, {"fields": fields}, self.kept_for(False)) if (fields := self.kept_fields()) else None
+
+    def kept_for(self, for_reviewer: bool) -> int:
+        return max(self.policy.keeping.length, self.policy.reviews.request_ttl if for_reviewer else 0)
+
+    def kept_fields(self) -> dict[str, list[object]]:
+        names = self.policy.keeping.fields if isinstance(self.call.input, dict) else ()
+        return {name: found for name in names if (found := values_at(self.call.input, name))}
+
+    def values(self, key: Key, decision: Decision) -> dict[str, object]:
+        """The call as `KeptCall` reads it, not yet scrubbed."""
+        call = self.call
+        spans = spans_once_kept(key, call.input, [finding.span for finding in decision.findings])
+        return {
+            "input": call.input,
+            "cwd": call.cwd,
+            "home": call.home,
+            "findings": list(map(finding_as_values, decision.findings, spans)),
+            "effects": [str(effect) for effect in decision.effects[:EFFECTS_KEPT]],
+            "stakes": str(self.claim.stakes) if self.claim and self.claim.stakes is not None else None,
+            "enforced": self.enforced and [[n] if isinstance(n, str) else list(n or ()) for n in self.enforced],
+            "delegates": bool(self.delegates),
+            "declared": [name for name in call.agent.split("/") if name in self.policy.authorities],
+        }
 
 
-def _as_values(finding: Finding, at: Span) -> dict[str, object]:
+def finding_as_values(finding: Finding, at: Span) -> dict[str, object]:
     span = {"field": at.field, "start": at.start, "end": at.end}
     return {"rule": finding.rule, "action": finding.action.value, "message": finding.message, "span": span}

@@ -1,22 +1,24 @@
 """The path of one call: assess it, claim what governs it, vet what it installs, and settle."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from gatepost.assess import StrPath, absolute, assess, refusal
 from gatepost.gate.governance import Governance, cannot_be_granted
 from gatepost.gate.pending import Enforced, Pending
-from gatepost.gate.settling import Settled, deferral, settle_call
+from gatepost.gate.settling import Settled, deferral
 from gatepost.gate.vetting import needs_vetting, vet_call
 from gatepost.model.call import Call, with_those_above
 from gatepost.model.claim import Claim
 from gatepost.model.decision import Action, Decision, Finding
 from gatepost.model.errors import AuthorityError, PolicyError, StoreError, Unreadable
+from gatepost.oversight.desk import Desk
 from gatepost.policy import Policy
 from gatepost.policy.policy import with_vetted
 from gatepost.record import scribe
-from gatepost.record.recorder import Recorder
+from gatepost.record.recording import Recording
 from gatepost.record.settle import Settlement
 from gatepost.witness.current import case_id
 from gatepost.world.local import LocalFacts, SessionFacts
@@ -26,24 +28,49 @@ if TYPE_CHECKING:
     from gatepost.authority.chain import Chain
     from gatepost.gate.grant import Grant
     from gatepost.gate.grants import Grants
+    from gatepost.gate.remote.desk import RemoteDesk
     from gatepost.oversight.webhook import Webhook
 
 
-class Pipeline:
-    def __init__(self, policy: Policy, governance: Governance, recorder: Recorder) -> None:
+class Pipeline(ABC):
+    """A subclass says where calls are settled."""
+
+    def __init__(self, policy: Policy, recorder: Recording, desk: "Desk | RemoteDesk") -> None:
+        self.policy, self.governance = policy, Governance(policy)
+        self.recorder, self.desk = recorder, desk
         self.grants: Grants | None = None
         """Set once an agent's name may stand for a grant."""
         self.running: dict[tuple[str, str], bool] = {}
         """By session and id, the calls that have not completed and that the store keeps nothing open for."""
-        self._policy = policy
-        self._governance = governance
-        self._recorder = recorder
         self._webhook = self._make_webhook()
-        self._audit = policy.mode == "audit"
         self._session = os.urandom(8).hex()
         self._home = absolute("~")
         self._writes = Writes(recorder)
         self._facts = LocalFacts(policy.project_root, recorder.folder, policy.files)
+
+    @abstractmethod
+    def may_stand(self, grant: str) -> bool:
+        """False if a grant has surely given way to a new term."""
+
+    @abstractmethod
+    def notice_model(self, agent: str, model: str) -> None: ...
+
+    @abstractmethod
+    def _settled(self, pending: Pending) -> Settled: ...
+
+    def note_accepted(self, chain: "Chain") -> None:  # noqa: B027
+        """A chain has come in a token."""
+
+    def host_agent(self, name: str) -> str:
+        """The agent for a name that many users share, such as a coding agent's."""
+        return name
+
+    def permits(self, chain: "Chain", tool: str) -> bool:
+        return chain.permits(tool)
+
+    def binds(self, agent: str) -> bool:
+        """Whether the policy has an authority, an envelope or session rules for this agent."""
+        return self.policy.binds(agent)
 
     def session_of(self, session: str | None) -> str:
         return str(session) if session else self._session
@@ -69,9 +96,9 @@ class Pipeline:
         vet_tools: Sequence[str] = (),
     ) -> Settled:
         agent = grant.agent if grant else agent if type(agent) is str else str(agent or "")
-        session = str(session) if session else self._session
+        session, policy = str(session) if session else self._session, self.policy
         enforced = (exempt_tools, stakes_fields, confidence_fields) if enforce else None
-        envelope = self._governance.envelope(agent, *enforced) if enforced else None
+        envelope = self.governance.envelope(agent, *enforced) if enforced else None
         facts = SessionFacts(self._facts, self._writes, session)
         files: Mapping[str, str] = {}
         try:
@@ -81,23 +108,23 @@ class Pipeline:
             inspected = refusal(Unreadable(f"Its folder cannot be told: {error}."))
         else:
             call = Call(tool, input, cwd, home, session, call_id or "", agent)
-            shapes = with_vetted(self._policy.shapes, vet_tools) if vet_tools else self._policy.shapes
-            inspected, files = assess(call, facts, self._policy.rulebook(cwd, home), shapes)
+            shapes = with_vetted(policy.shapes, vet_tools) if vet_tools else policy.shapes
+            inspected, files = assess(call, facts, policy.rulebook(cwd, home), shapes)
         claim = None
         try:
             chain = grant.chain if grant else self._chain_for(self.grants, agent, dry_run) if self.grants else None
-            if chain or envelope or self._governance.binds_all:
-                claim = self._governance.claim(call, inspected, facts, chain, envelope, delegates)
+            if chain or envelope or self.governance.binds_all:
+                claim = self.governance.claim(call, inspected, facts, chain, envelope, delegates)
         except StoreError as error:
             claim = Claim((deferral(error),))
         except (AuthorityError, PolicyError) as error:
             claim = Claim((cannot_be_granted(error),))
         if needs_vetting(inspected.effects):
-            inspected, claim = vet_call(inspected, claim, call, facts, files, self._policy, self._recorder.folder)
+            inspected, claim = vet_call(inspected, claim, call, facts, files, policy, self.recorder.folder)
         names = with_those_above(agent) if agent and not grant else ()
         settled = self._settle(call, inspected, claim, "gate", dry_run, enforced, delegates, names, new_id)
         if settled.opened and self._webhook:
-            self._webhook.announce(self._recorder.key, settled.opened)
+            self._webhook.announce(self.recorder.key, settled.opened)
         if files and settled.decision.allowed and not dry_run:
             self._writes.remember(session, files)
         return settled
@@ -107,11 +134,11 @@ class Pipeline:
         return self._settle(call, Decision(Action.DENY, (why,)), claim, "adapter", False)
 
     def _make_webhook(self) -> "Webhook | None":
-        if self._policy.reviews.webhook is None:
+        if self.policy.reviews.webhook is None:
             return None
         from gatepost.oversight.webhook import Webhook
 
-        return Webhook(self._policy.reviews.webhook)
+        return Webhook(self.policy.reviews.webhook)
 
     def _chain_for(self, grants: "Grants", agent: str, dry_run: bool) -> "Chain | None":
         return grants.chain_for(agent, only_look=dry_run)
@@ -128,13 +155,14 @@ class Pipeline:
         names: tuple[str, ...] = (),
         new_id: bool = False,
     ) -> Settled:
-        if self._audit:
+        policy, recorder = self.policy, self.recorder
+        if policy.mode == "audit":
             inspected = Decision(Action.ALLOW, inspected.findings, inspected.effects, would=inspected.action)
-        policy, grant, case = self._policy, claim.grant if claim else "", case_id(self._recorder.folder)
-        entry = scribe.decided(self._recorder.key, call, inspected, policy.version, decided_by, case, grant)
+        grant, case = claim.grant if claim else "", case_id(recorder.folder)
+        entry = scribe.decided(recorder.key, call, inspected, policy.version, decided_by, case, grant)
         try:
             pending = Pending(call, inspected, claim, entry, policy, dry_run, enforced, delegates, names, new_id)
-            settled = settle_call(self._recorder, pending)
+            settled = self._settled(pending)
             if pending.needs_no_closing:
                 self.running[call.session, call.call_id] = True
             elif self.running and not dry_run:
@@ -142,6 +170,6 @@ class Pipeline:
             return settled
         except Exception as error:
             failed = refusal(error)
-            entry = scribe.decided(self._recorder.key, call, failed, policy.version, decided_by, case, grant)
-            self._recorder.settle(Settlement(entry))
+            entry = scribe.decided(recorder.key, call, failed, policy.version, decided_by, case, grant)
+            recorder.settle(Settlement(entry))
             return Settled(failed)

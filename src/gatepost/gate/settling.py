@@ -8,7 +8,7 @@ from gatepost.gate.pending import Pending
 from gatepost.gate.usual import settled_as_usual
 from gatepost.model.claim import Claim
 from gatepost.model.decision import Action, Decision, Finding, objection
-from gatepost.model.errors import StoreError
+from gatepost.model.errors import GatepostError, StoreError
 from gatepost.oversight import requests
 from gatepost.oversight.halts import halted, last_known
 from gatepost.oversight.requests import Request
@@ -26,29 +26,37 @@ class Settled(Struct, frozen=True, gc=False):
     fresh: bool = True
     """False if the record has this verdict on this open call already."""
     opened: Request | None = None
+    again: str = ""
+    """What a server wants brought up to date before it decides. Nothing has been recorded."""
 
 
-class _UnpreparedError(Exception):
-    """Rolls back, so that the values to be kept are scrubbed while no lock is held."""
+class UnpreparedError(Exception):
+    """Raised before anything is written, so that the values to be kept are scrubbed while no lock is held."""
 
 
 def settle_call(recorder: Recorder, pending: Pending) -> Settled:
     try:
         return recorder.attempt(_settle, pending, pending.claim is not None)
-    except _UnpreparedError as needed:
+    except UnpreparedError as needed:
         pending.prepare(recorder.key, *needed.args)
         return settle_call(recorder, pending)
     except StoreError as error:
-        findings = _present(halted(last_known(recorder.folder), pending.call.agent))
-        if pending.claim is not None:
-            findings += (*pending.claim.findings, deferral(error))
-        decision = pending.with_objections(findings)
+        decision = unsettled(pending, halted(last_known(recorder.folder), pending.call.agent), error)
         if not pending.dry_run:
             recorder.hold(pending.settlement(recorder.key, decision))
         return Settled(decision)
 
 
-def deferral(error: StoreError) -> Finding:
+def unsettled(pending: Pending, halt: Finding | None, error: GatepostError) -> Decision:
+    """The verdict when the store cannot be asked."""
+    if pending.claim is None:
+        return pending.with_objections(_present(halt))
+    decision = pending.with_objections([*_present(halt), deferral(error), *pending.claim.findings])
+    # No request was opened, so there is nothing for a person to approve.
+    return replace(decision, action=Action.DEFER) if decision.action is Action.REVIEW else decision
+
+
+def deferral(error: GatepostError) -> Finding:
     message = f"This call's limits cannot be checked without the store: {error}."
     return objection("store_unavailable", message, "Try again shortly, and report it if it lasts.", Action.DEFER)
 
@@ -57,24 +65,25 @@ def _settle(store: Store, key: Key, pending: Pending) -> Settled:
     if settled_as_usual(store, key, pending):
         return Settled(pending.inspected)
     with store.database.transaction():
-        return _transact(store, key, pending)
+        return transact(store, key, pending)
 
 
-def _transact(store: Store, key: Key, pending: Pending) -> Settled:
+def transact(store: Store, key: Key, pending: Pending) -> Settled:
+    """Inside the caller's transaction."""
     call, entry, claim = pending.call, pending.entry, pending.claim or _NO_CLAIM
     halt = halted(store.halts.all(), call.agent)
     findings = [*_present(halt), *_ended(store, claim, pending), *claim.findings]
-    open_call = store.open_calls.find(key.digest_of(entry.session, entry.call_id)) if entry.call_id else None
+    open_call = store.open_calls.find(slot) if (slot := pending.slot(key)) else None
     paid = open_call is not None and open_call.paid == pending.payment(key)
     shortfalls, totals = ([], {}) if paid else quote(store, key, claim, entry.time)
     decision = pending.with_objections(findings + shortfalls)
 
-    ticket, opening = b"", ""
+    ticket, opening, request = b"", "", None
     if decision.action is Action.REVIEW and open_call and paid:
         decision = _released(decision, open_call.review)
     elif decision.action is Action.REVIEW:
         ticket = pending.ticket(key, decision.findings)
-        decision = _as_answered(store, decision, requests.current(store, ticket), pending.dry_run)
+        decision = _as_answered(store, decision, request := requests.current(store, ticket))
         if decision.review is None and not pending.dry_run:
             decision = replace(decision, review=(opening := requests.new_id()))
     elif decision.allowed and not paid and claim.sample and int(entry.id[-8:], 16) < claim.sample * 16**8:
@@ -82,8 +91,10 @@ def _transact(store: Store, key: Key, pending: Pending) -> Settled:
     if pending.dry_run:
         return Settled(decision, fresh=False)
     if pending.needs_preparing(bool(opening), decision):
-        raise _UnpreparedError(bool(opening), decision)
+        raise UnpreparedError(bool(opening), decision)
 
+    if request and decision.allowed:
+        requests.use(store, request)
     if decision.allowed and not paid:
         pay(store, key, claim, totals, entry.time, will_complete=bool(entry.call_id))
     settlement = pending.settlement(key, decision, for_reviewer=opening)
@@ -112,12 +123,10 @@ def _ended(store: Store, claim: Claim, pending: Pending) -> list[Finding]:
     return _present(standing(store, grant, pending.call.agent))
 
 
-def _as_answered(store: Store, decision: Decision, request: Request | None, dry_run: bool) -> Decision:
+def _as_answered(store: Store, decision: Decision, request: Request | None) -> Decision:
     if request is None:
         return decision
     if request.state == "approved":
-        if not dry_run:
-            requests.use(store, request)
         return _released(decision, request.id)
     if request.state == "pending":
         return replace(decision, review=request.id)
@@ -134,17 +143,15 @@ def _released(decision: Decision, review: str) -> Decision:
 
 
 def _open_request(store: Store, pending: Pending, entry: Decided, ticket: bytes) -> Request:
-    rules, breakers, call = pending.policy.reviews, pending.policy.breakers, pending.call
+    rules, call = pending.policy.reviews, pending.call
     stakes = pending.claim.stakes if pending.claim else None
     is_large = rules.two_from_stakes is not None and stakes is not None and stakes >= rules.two_from_stakes
     needed = 2 if ticket and (is_large or rules.needs_two(call.tool)) else 1
-    breaker = breakers.rejections if breakers and breakers.watch(call.agent) else None
+    breaker = next((each.rejections for each in pending.breakers if each.rejections), None)
     return requests.open_request(store, entry, call.agent, ticket, rules, needed, breaker)
 
 
 def _count(store: Store, key: Key, pending: Pending, *, refused: bool) -> None:
-    breakers, agent = pending.policy.breakers, pending.call.agent
-    if breakers and breakers.watch(agent):
-        for breaker in (breakers.calls, breakers.refusals if refused else None):
-            if breaker:
-                breaker.count_one(store, key, agent)
+    tripping = (each for table in pending.breakers for each in (table.calls, table.refusals if refused else None))
+    for breaker in dict.fromkeys(filter(None, tripping)):
+        breaker.count_one(store, key, pending.call.agent)

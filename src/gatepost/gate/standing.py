@@ -3,19 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from gatepost.authority.chain import Chain, Link
-from gatepost.authority.tree import lineage
-from gatepost.model.call import with_those_above
 from gatepost.policy import Policy
 from gatepost.store.grants import NEVER
-from gatepost.store.store import Store
-
-
-def standing_chain(store: Store, policy: Policy, agent: str) -> Chain | None:
-    """What would bind `agent` now: the newest chain that the store has for it, or for the nearest one above it."""
-    rows = (store.grants.revoked(path) or store.grants.newest_standing(path) for path in with_those_above(agent)[::-1])
-    nearest = next(filter(None, rows), None)
-    granted = lineage(store, nearest.id) if nearest else []
-    return chain_under(policy, agent, granted, policy.authorities)
 
 
 def chain_under(policy: Policy, agent: str, granted: Sequence[Link], declared: Collection[str]) -> Chain | None:

@@ -1,4 +1,4 @@
-"""Halting an agent that misbehaves."""
+"""Halting an agent that misbehaves. Each function runs inside its caller's transaction."""
 
 from msgspec import Struct
 
@@ -8,8 +8,6 @@ from gatepost.model.patterns import Patterns, listed, name_matcher
 from gatepost.oversight.halts import halt
 from gatepost.record.entry import now
 from gatepost.record.key import Key
-from gatepost.record.recorder import Recorder
-from gatepost.record.recording import Operation
 from gatepost.store.store import Store
 
 _BY = "a breaker"
@@ -36,7 +34,6 @@ class Breaker(Struct, frozen=True, gc=False):
     length: int
 
     def count_one(self, store: Store, key: Key, agent: str) -> None:
-        """Inside the caller's transaction."""
         time, meter = now(), f"breaker:{self.what}:{self.count}:{key.digest_of(agent).hex()}"
         store.ticks.add(meter, self.count, time)
         if store.ticks.is_full(meter, self.count, time - self.length):
@@ -58,17 +55,10 @@ def _breaker(what: str, rate: Rate | None) -> Breaker | None:
         return Breaker(what, *rate.checked()) if rate else None
 
 
-class NoticeModel(Operation[None], frozen=True):
+def notice_model(store: Store, key: Key, agent: str, model: str) -> None:
     """Halt an agent that runs on a model it has not run on before. Resuming it accepts that model."""
-
-    agent: str
-    model: str
-
-    def run(self, recorder: Recorder) -> None:
-        with recorder.changing(durable=False) as store:
-            key = recorder.key
-            this_one, any_one = key.digest_of("model", self.agent, self.model), key.digest_of("model", self.agent)
-            if not store.marks.has(this_one):
-                if store.marks.has(any_one):
-                    halt(store, key, self.agent, _BY, f"its model changed to {self.model}")
-                store.marks.add(this_one + any_one)
+    this_one, any_one = key.digest_of("model", agent, model), key.digest_of("model", agent)
+    if not store.marks.has(this_one):
+        if store.marks.has(any_one):
+            halt(store, key, agent, _BY, f"its model changed to {model}")
+        store.marks.add(this_one + any_one)

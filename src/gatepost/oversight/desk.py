@@ -1,7 +1,9 @@
 """What a person can do to a gate: answer requests, halt and resume, revoke and renew."""
 
+import time
 from typing import Any
 
+from gatepost.model.limits import LEASE_SECONDS
 from gatepost.oversight import halts, requests
 from gatepost.oversight.people import person
 from gatepost.oversight.requests import Answer, Request
@@ -38,7 +40,9 @@ class Desk:
     def halt(self, agent: str = halts.EVERYONE, *, by: str | None = None, why: str = "") -> bool:
         """Halt an agent and its delegates, or everyone. False if it was halted already."""
         with self._recorder.changing() as store:
-            return halts.halt(store, self._recorder.key, agent, person(by), why)
+            is_new = halts.halt(store, self._recorder.key, agent, person(by), why)
+        self._outlast_leases()
+        return is_new
 
     def resume(self, agent: str = halts.EVERYONE, *, by: str | None = None, why: str = "") -> list[Halt]:
         """Lift an agent's halt, or every halt, and return those lifted."""
@@ -55,6 +59,7 @@ class Desk:
 
         with self._recorder.changing() as store:
             changed = ledger.revoke(store, self._recorder.key, ledger.find(store, grant), person(by), why)
+        self._outlast_leases()
         return list(dict.fromkeys(row.agent for row in changed))
 
     def renew(self, grant: str, *, by: str | None = None, why: str = "") -> list[str]:
@@ -64,6 +69,14 @@ class Desk:
         with self._recorder.changing() as store:
             changed = ledger.renew(store, self._recorder.key, ledger.find(store, grant), person(by), why)
         return list(dict.fromkeys(row.agent for row in changed))
+
+    def _outlast_leases(self) -> None:
+        """So that the change binds the very next call of any agent that uses this store through a server."""
+        from gatepost.store.api_keys import has_keys
+
+        with self._recorder.reading() as store:
+            is_served = has_keys(store)
+        time.sleep(LEASE_SECONDS if is_served else 0)
 
     def _answer(self, request_id: str, approves: bool, by: str | None, why: str) -> Request:
         with self._recorder.changing() as store:

@@ -110,6 +110,7 @@ class Envelope:
         self.is_exempt = name_matcher(listed(table.exempt_tools))
         self._stakes_fields = listed(table.stakes_fields) or STAKES_FIELDS
         self._confidence_fields = listed(table.confidence_fields) or CONFIDENCE_FIELDS
+        self.fields = (*self._stakes_fields, *self._confidence_fields)
         self._minds_novelty = any(rule.novel is not None for rule in self.rules)
 
     def with_options(self, exempt: Sequence[str], stakes: Sequence[str], confidence: Sequence[str]) -> "Envelope":

@@ -1,7 +1,7 @@
 """Finding the policy, and making rulebooks of it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from gatepost.model.errors import NOT_JUDGED, PolicyError
 from gatepost.model.mistakes import at, one_of
 from gatepost.model.patterns import name_matcher
 from gatepost.oversight.breakers import Breakers
-from gatepost.oversight.envelope import Envelope, EnvelopeTable
+from gatepost.oversight.envelope import Envelope
 from gatepost.oversight.requests import ReviewRules
 from gatepost.policy.keeping import Keeping
 from gatepost.policy.schema import PolicyFile
@@ -48,12 +48,18 @@ class Policy:
         files: Sequence[str],
         folder: str,
         elsewhere: Mapping[str, str] | None = None,
+        real_path: Callable[[str], str] = os.path.realpath,
     ) -> None:
         self.settings = settings
+        self.above: Policy | None = None
+        """A server's policy, which holds as well."""
+        self.workplace: str | None = None
+        """Where the relative paths of that one start, if neither at `project_root` nor in the working folder."""
         self.path = path
         self.files = tuple(files)
         self.folder = folder
-        self._elsewhere = elsewhere or {}
+        self.elsewhere = elsewhere or {}
+        self._real_path = real_path
         self.shapes = with_vetted(settings.tools, settings.vet.tools)
         self.mode = one_of("mode", settings.mode, MODES)
         with at("block_at"):
@@ -86,7 +92,7 @@ class Policy:
         return self._rulebook_with(tuple(each for each in self._by_folder if each.cwd and each.cwd.covers(cwd, home)))
 
     def envelopes_of(self, agent: str) -> list[Envelope]:
-        """That of `agent` and that of each agent above it, or an empty one if none of them has any."""
+        """That of `agent` and that of each agent above it."""
         names, keys = agent.split("/"), list[str]()
         for depth, name in enumerate(names):
             spellings = ("/".join(names[: depth + 1]), name)
@@ -94,20 +100,25 @@ class Policy:
             patterns = sorted(key for key in self.envelopes if "*" in key and (key != "*" or not keys))
             fitting = [pattern for pattern in patterns if any(map(name_matcher([pattern]), spellings))]
             keys += [key for key in spellings if key in self.envelopes] or sorted(fitting, key=len)[-1:]
-        return [self.envelopes[key] for key in dict.fromkeys(keys)] or [Envelope(EnvelopeTable())]
+        return [self.envelopes[key] for key in dict.fromkeys(keys)]
+
+    def binds(self, agent: str) -> bool:
+        """Whether it has an authority, an envelope or session rules for this agent."""
+        is_declared = not self.authorities.keys().isdisjoint(agent.split("/"))
+        return bool(is_declared or self.session_rules or self.envelopes_of(agent))
 
     def terms(self, authority: object, folder: str) -> "Terms":
         """An authority under this policy's scopes. Its paths start at the project's root, or else at `folder`."""
         from gatepost.authority.terms import Setting, terms_of
 
-        return terms_of(authority, Setting(self.settings.scopes, self.project_root or folder, os.path.realpath))
+        return terms_of(authority, Setting(self.settings.scopes, self.project_root or folder, self._real_path))
 
     def _read_governance(self) -> None:
         settings = self.settings
         self.authorities: dict[str, Terms] = {}
         for name, authority in settings.authority.items():
             with at(place := f"authority.{name}"):
-                self.authorities[grant_name(name)] = self.terms(authority, self._elsewhere.get(place, self.folder))
+                self.authorities[grant_name(name)] = self.terms(authority, self.elsewhere.get(place, self.folder))
         self.envelopes = {}
         for name, table in settings.envelope.items():
             with at(f"envelope.{name}"):
@@ -117,7 +128,7 @@ class Policy:
         with at("reviews"):
             self.reviews = ReviewRules(settings.reviews)
         with at("breakers"):
-            self.breakers = settings.breakers and Breakers(settings.breakers)
+            self.breakers: tuple[Breakers, ...] = (Breakers(settings.breakers),) if settings.breakers else ()
         with at("record"):
             self.keeping = Keeping(settings.record)
         self.cedar: Cedar | None = None
@@ -145,7 +156,7 @@ class Policy:
             rules = [rule for name in self.settings.plugins for rule in rules_from_plugin(name)]
         for index, table in enumerate(self.settings.rule):
             with at(place := f"rule[{index}]"):
-                rules.append(rule_from_table(table, self._elsewhere.get(place, self.folder)))
+                rules.append(rule_from_table(table, self.elsewhere.get(place, self.folder)))
         taken = {*NOT_JUDGED, *(rule.name for rule in built_in_rules())}
         for rule in rules:
             if rule.name in taken:
@@ -172,7 +183,7 @@ class Policy:
             from gatepost.policy.allowance import Allow
 
             with at(place := f"allow[{index}]"):
-                allowances.append(Allow(table, self._elsewhere.get(place, self.folder), rule_names))
+                allowances.append(Allow(table, self.elsewhere.get(place, self.folder), rule_names))
         return allowances
 
 

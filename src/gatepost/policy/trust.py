@@ -98,7 +98,7 @@ def layered(sources: Sources) -> Layered:
         over = _settings(written, project.folder)
         tables = [f"{key}[{index}]" for key in ("rule", "allow") for index in range(len(written.get(key, ())))]
         tables += (f"authority.{name}" for name in over.authority)
-        settings, files = _laid_over(base.settings, over, written), [*base.files, project.path]
+        settings, files = laid_over(base.settings, over, written), [*base.files, project.path]
         policy = Policy(settings, project.path, files, own.folder, dict.fromkeys(tables, project.folder))
     return Layered(policy, trusted, tuple(ignored))
 
@@ -156,7 +156,7 @@ def _settings(document: dict[str, Any], folder: str) -> PolicyFile:
     )
 
 
-def _laid_over(base: S, over: S, written: dict[str, Any]) -> S:
+def laid_over(base: S, over: S, written: dict[str, Any]) -> S:
     """Of the keys that are `written`, lists add up, named tables replace their namesakes, and other values win."""
     changes = {}
     for field in structs.fields(base):
@@ -164,7 +164,7 @@ def _laid_over(base: S, over: S, written: dict[str, Any]) -> S:
             continue
         below, value = getattr(base, field.name), getattr(over, field.name)
         if isinstance(below, Struct):
-            value = _laid_over(below, value, written[field.name])
+            value = laid_over(below, value, written[field.name])
         elif isinstance(below, dict):
             value = {**below, **value}
         elif field.default_factory is list:

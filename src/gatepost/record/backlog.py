@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from hmac import compare_digest
 from itertools import islice
@@ -94,7 +94,8 @@ class Backlog:
         if not self._files and not self._memory:
             self._note_dropped()
         batch, size = Batch([], []), 0
-        for waiting in islice(self._files or self._memory, BATCH):
+        queue: Iterable[str | Settlement] = self._files or self._memory
+        for waiting in islice(queue, BATCH):
             settlement = self._load(key, waiting) if isinstance(waiting, str) else waiting
             size += len(settlement.kept.body) if settlement and settlement.kept else 0
             if size > BATCH_BYTES and batch.settlements:

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar
 
 from gatepost.model.errors import StoreError
@@ -66,6 +66,10 @@ class Recorder:
             with self._lock:
                 self._connection.find_key()
         return self._connection.key
+
+    def elsewhere(self) -> "Callable[[], Recorder]":
+        """How another process comes to write to the same record. It can be pickled."""
+        return partial(_shared_recorder, self.folder)
 
     def ensure_key(self) -> None:
         """Raise `StoreError` unless `key` is the store's own."""
@@ -263,3 +267,8 @@ class Recorder:
         self.problem = problem
         if problem:
             self._connection.after_failure()
+
+
+@cache
+def _shared_recorder(folder: str) -> Recorder:
+    return Recorder(folder)

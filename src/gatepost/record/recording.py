@@ -1,6 +1,7 @@
 """What a gate needs of its store, whether that is a file or a server."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from msgspec import Struct
@@ -21,25 +22,30 @@ class Operation(Struct, Generic[T], frozen=True, tag=True):
         raise NotImplementedError
 
 
-class Recording(Protocol):
+class Witnessing(Protocol):
     """`Recorder` describes each of these."""
 
     folder: str
-    put_off: deque[Settlement]
 
     @property
     def key(self) -> Key: ...
+
+    def settle(self, settlement: Settlement) -> bool: ...
+
+    def seal(self) -> None: ...
+
+    def elsewhere(self) -> "Callable[[], Witnessing]": ...
+
+
+class Recording(Witnessing, Protocol):
+    put_off: deque[Settlement]
 
     def ensure_key(self) -> None: ...
 
     def perform(self, operation: Operation[T]) -> T: ...
 
-    def settle(self, settlement: Settlement) -> bool: ...
-
     def catch_up(self) -> None: ...
 
     def require(self) -> None: ...
-
-    def seal(self) -> None: ...
 
     def close(self) -> None: ...

@@ -15,6 +15,7 @@ from gatepost.server.access.door import Door
 from gatepost.server.access.roles import ANYONE
 from gatepost.server.console.router import console
 from gatepost.server.edge import Edge
+from gatepost.server.fleet.fleet import Fleet
 from gatepost.server.readiness import Readiness, announcing
 from gatepost.server.routes import routes_in
 from gatepost.server.service import Service
@@ -31,7 +32,7 @@ LIFESPANS: Sequence[Callable[[Service], AbstractAsyncContextManager[object]]] = 
 
 def create_app(settings: Settings) -> Litestar:
     service = Service(settings)
-    door = Door(service)
+    door, fleet = Door(service), Fleet(service)
 
     @asynccontextmanager
     async def lifespan(_: Litestar) -> AsyncIterator[None]:
@@ -39,6 +40,7 @@ def create_app(settings: Settings) -> Litestar:
             stack.enter_context(closing(service))
             for each in LIFESPANS:
                 await stack.enter_async_context(each(service))
+            await stack.enter_async_context(fleet.running())
             yield
 
     app = Litestar(
@@ -52,7 +54,7 @@ def create_app(settings: Settings) -> Litestar:
         openapi_config=None,
         logging_config=None,
     )
-    app.state.update(service=service, door=door, readiness=Readiness(service))
+    app.state.update(service=service, door=door, fleet=fleet, readiness=Readiness(service))
     app.asgi_handler = Edge(app.asgi_handler, settings)
     return app
 

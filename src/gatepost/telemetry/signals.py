@@ -12,7 +12,7 @@ from opentelemetry import metrics, trace
 from gatepost.model.call import Call
 from gatepost.model.decision import Decision
 from gatepost.record.arguments import agent_label, id_label, name_label
-from gatepost.record.recorder import Recorder
+from gatepost.record.recording import Recording
 from gatepost.record.scribe import reason_codes
 
 _OPERATION, _TOOL, _AGENT = "gen_ai.operation.name", "gen_ai.tool.name", "gen_ai.agent.name"
@@ -52,7 +52,7 @@ class Signals:
         # The public getters read the environment each time, which would cost more than all the rest.
         return bool(getattr(trace, "_TRACER_PROVIDER", True) or getattr(metrics._internal, "_METER_PROVIDER", True))
 
-    def decided(self, recorder: Recorder, call: Call, decision: Decision, policy: str, began: int) -> None:
+    def decided(self, recorder: Recording, call: Call, decision: Decision, policy: str, began: int) -> None:
         """`began` is from `time.time_ns`. Names and ids are given as in the record, where odd ones are digests."""
         with self._contained():
             now, key = time.time_ns(), recorder.key

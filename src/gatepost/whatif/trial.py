@@ -1,11 +1,12 @@
 """Trying a call as an agent, at no cost to that agent."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from gatepost.gate import Gate
-from gatepost.gate.governance import Governance
+from gatepost.gate import CheckOptions, Gate
+from gatepost.gate.embedded import EmbeddedPipeline
 from gatepost.gate.pipeline import Pipeline
 from gatepost.gate.settling import Settled
 from gatepost.model.call import Call
@@ -16,13 +17,13 @@ from gatepost.model.errors import PolicyError
 from gatepost.oversight.words import TRIAL, is_trial
 from gatepost.policy import Policy
 from gatepost.record import scribe
-from gatepost.record.recorder import Recorder
 from gatepost.record.settle import Settlement
 from gatepost.store.folder import state_folder
 from gatepost.world.local import LocalFacts
 
 if TYPE_CHECKING:
     from gatepost.authority.chain import Chain
+    from gatepost.gate.grant import Grant
     from gatepost.gate.grants import Grants
     from gatepost.oversight.webhook import Webhook
 
@@ -38,26 +39,31 @@ class TrialGate(Gate):
     """Gives the verdict that the agent would get, and records it under the name `AGENT/gatepost-check`.
 
     A request that it opens is that name's own, so approving it releases one more trial and never a real call.
+    On a server every trial is a dry run, because only real calls reach its record.
     """
 
     def __init__(self, *, as_agent: bool, **options: Any) -> None:
-        self._as_agent = as_agent
         super().__init__(**options)
-        self.policy.breakers = None
-        self.policy.reviews.request_ttl = min(self.policy.reviews.request_ttl, REQUEST_SECONDS * SECOND)
+        if not as_agent:
+            self.pipeline.grants = None
+        self.webhook_problem = self.pipeline.webhook_problem if isinstance(self.pipeline, _TrialPipeline) else ""
 
-    def _make_pipeline(self) -> Pipeline:
-        pipeline = _TrialPipeline(self.policy, self.governance, self.recorder)
-        pipeline.grants = self.grants if self._as_agent else None
-        self.webhook_problem = pipeline.webhook_problem
-        return pipeline
+    def _make_pipeline(self, policy: Policy) -> Pipeline:
+        if self.server:
+            return super()._make_pipeline(policy)
+        policy.breakers = ()
+        policy.reviews.request_ttl = min(policy.reviews.request_ttl, REQUEST_SECONDS * SECOND)
+        return _TrialPipeline(policy, self.state_dir)
+
+    def _decide(self, tool: str, input: Mapping[str, object], grant: "Grant | None", options: CheckOptions) -> Settled:
+        return super()._decide(tool, input, grant, {**options, "dry_run": True} if self.server else options)
 
 
-class _TrialPipeline(Pipeline):
+class _TrialPipeline(EmbeddedPipeline):
     webhook_problem = ""
 
-    def __init__(self, policy: Policy, governance: Governance, recorder: Recorder) -> None:
-        super().__init__(policy, governance, recorder)
+    def __init__(self, policy: Policy, state_dir: str) -> None:
+        super().__init__(policy, state_dir)
         # Also where the store is a scratch one, the folder to protect is the real one.
         self._facts = LocalFacts(policy.project_root, state_folder(), policy.files)
 
@@ -80,8 +86,8 @@ class _TrialPipeline(Pipeline):
         call, decision = replace(call, agent=f"{call.agent}/{TRIAL}".lstrip("/")), real.decision
         if decision.review:
             # The agent has a request of its own for this call, which stays as it is.
-            entry = scribe.decided(self._recorder.key, call, decision, self._policy.version, decided_by, "", "")
-            self._recorder.settle(Settlement(entry))
+            entry = scribe.decided(self.recorder.key, call, decision, self.policy.version, decided_by, "", "")
+            self.recorder.settle(Settlement(entry))
             return real
         of_inspection = set(inspected.findings)
         objections = tuple(finding for finding in decision.findings if finding not in of_inspection)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from enum import Enum
-from functools import cache, partial
+from functools import partial
 from types import MappingProxyType
 from typing import ParamSpec, Self, TypeVar
 
@@ -14,7 +14,7 @@ from gatepost.record.arguments import agent_label, argument_keys, name_label
 from gatepost.record.entry import Step, stamp
 from gatepost.record.kept import keep
 from gatepost.record.key import Key
-from gatepost.record.recorder import Recorder
+from gatepost.record.recording import Witnessing
 from gatepost.record.settle import Settlement
 from gatepost.witness import current, handover
 from gatepost.witness.labels import Labels, is_plain_word, safe_labels
@@ -27,7 +27,7 @@ class Case:
     """One piece of an agent's work. `Gate.witness` makes it, and `with` or `async with` opens and closes it."""
 
     def __init__(
-        self, recorder: Recorder, keep_for: int, agent: str, client_ref: object, context: Mapping[str, object]
+        self, recorder: Witnessing, keep_for: int, agent: str, client_ref: object, context: Mapping[str, object]
     ) -> None:
         if not isinstance(agent, str) or not agent.strip():
             raise GatepostError('witness needs the name of an agent, as in gate.witness("loan-agent")')
@@ -122,7 +122,7 @@ class Case:
             await off_loop(partial(self._record_closing, error))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _in_another_process, (self.folder, self._keep_for, self.agent, self.id, self.closed)
+        return _in_another_process, (self._recorder.elsewhere(), self._keep_for, self.agent, self.id, self.closed)
 
     @property
     def _key(self) -> Key:
@@ -186,11 +186,8 @@ def _harmless() -> Iterator[None]:
         logging.getLogger("gatepost").warning("gatepost: a step of a case was not recorded: %s", type(error).__name__)
 
 
-def _in_another_process(folder: str, keep_for: int, agent: str, id: str, closed: bool) -> Case:
-    case = Case(_recorder_of(folder), keep_for, agent, None, {})
+def _in_another_process(recorder: Callable[[], Witnessing], keep_for: int, agent: str, id: str, closed: bool) -> Case:
+    case = Case(recorder(), keep_for, agent, None, {})
     case.id, case.closed, case._opened_by = id, closed, -1
     handover.install()
     return case
-
-
-_recorder_of = cache(Recorder)

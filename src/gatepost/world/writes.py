@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from gatepost.model.values import UNKNOWN, sources_of, traced
-from gatepost.record.recorder import Recorder
+from gatepost.record.recording import Recording
 from gatepost.store.folder import SESSIONS, private
 
 MAX_REMEMBERED_BYTES = 64 * 1024 * 1024
@@ -27,7 +27,7 @@ class Writes:
     They are not in the store, because a store that is locked or corrupt must not change a verdict.
     """
 
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: Recording) -> None:
         self._recorder = recorder
         self._folder = os.path.join(recorder.folder, SESSIONS)
         self._contents: OrderedDict[tuple[str, str], str] = OrderedDict()

@@ -17,8 +17,8 @@ class ForeignLink(Link, frozen=True):
 
 
 class _ForeignChain(Chain):
-    def __init__(self, links: tuple[Link, ...], ask_issuer: Callable[[], Finding | None]) -> None:
-        super().__init__(links)
+    def __init__(self, chain: Chain, ask_issuer: Callable[[], Finding | None]) -> None:
+        super().__init__(chain.links, chain.easing)
         self._ask_issuer = ask_issuer
 
     def claim(self, call: Call, effects: tuple[Effect, ...], facts: Facts, now: int, delegates: bool) -> Claim:
@@ -29,4 +29,4 @@ class _ForeignChain(Chain):
 
 def watched(chain: Chain) -> Chain:
     root = chain.links[0]
-    return _ForeignChain(chain.links, root.ask_issuer) if isinstance(root, ForeignLink) else chain
+    return _ForeignChain(chain, root.ask_issuer) if isinstance(root, ForeignLink) else chain

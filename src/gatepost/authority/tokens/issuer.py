@@ -1,9 +1,11 @@
 """Another gate whose tokens are trusted, and what it last said of them."""
 
 from collections.abc import Callable
+from functools import partial
 from hashlib import sha256
 from inspect import iscoroutinefunction
 
+from gatepost.authority.chain import Link
 from gatepost.authority.tokens import parts
 from gatepost.authority.tokens.foreign import ForeignLink
 from gatepost.authority.tokens.keys import public_key, trimmed
@@ -34,16 +36,20 @@ class Issuer:
         self._ask = status
         self._statuses: dict[str, Status] = {}
 
-    def links(self, token: Verified) -> tuple[ForeignLink, ...]:
+    def links(self, token: Verified) -> tuple[Link, ...]:
         """The token's links under ids and names that no other issuer's can have, and the same each time."""
         mark, links, above = sha256(self.key.encode()).hexdigest(), [], ""
         for index, link in enumerate(token.links):
             name = link.agent.rpartition("/")[2]
             agent = above + (tagged(name, mark) if index < token.issued else name)
             grant = sha256(f"{self.key}:{link.grant}".encode()).hexdigest()[:32]
-            links.append(ForeignLink(grant, agent, link.expires, link.terms, lambda: self.objection(token)))
+            links.append(Link(grant, agent, link.expires, link.terms))
             above = agent + "/"
         return tuple(links)
+
+    def watching(self, token: Verified, links: tuple[Link, ...]) -> tuple[ForeignLink, ...]:
+        ask = partial(self.objection, token)
+        return tuple(ForeignLink(link.grant, link.agent, link.expires, link.terms, ask) for link in links)
 
     def objection(self, token: Verified) -> Finding | None:
         """Against a token that has ended at its issuer, or may have."""

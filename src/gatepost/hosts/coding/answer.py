@@ -51,15 +51,16 @@ def explained(error: Exception) -> str:
 
 def _before(dialect: Dialect, call: Before, gates: Gates, *, trial: bool) -> dict[str, object] | None:
     gate, notice, _ = _post(dialect, call.place, gates)
+    agent = gate.pipeline.host_agent(call.agent)
     session, call_id = call.place.session, _recorded_id(dialect, gate, call.call_id)
     if not dialect.names_calls and not trial:
         # Its id comes from its arguments, and sending it twice must not buy two runs with one approval.
         gate.complete(call_id, "cancelled", session=session)
-    enforce = any(envelope in gate.policy.envelopes.values() for envelope in gate.policy.envelopes_of(call.agent))
+    enforce = bool(gate.policy.envelopes_of(agent))
     decision = gate.check(
         call.tool,
         call.input,
-        agent=call.agent,
+        agent=agent,
         session=session,
         call_id=call_id,
         cwd=call.place.cwd,
@@ -69,13 +70,13 @@ def _before(dialect: Dialect, call: Before, gates: Gates, *, trial: bool) -> dic
     )
     if decision.allowed:
         return dialect.allow(_shown(notice) if notice and not trial and _is_news(gate, session, notice) else "")
-    if call.can_ask and not enforce and _prompt_will_do(gate, call, decision):
+    if call.can_ask and _prompt_will_do(gate, agent, decision):
         # If the person agrees, the call runs without coming here again.
         written = [effect.path for effect in decision.effects if isinstance(effect, Write) and not effect.saved]
         Writes(gate.recorder).remember(session, dict.fromkeys(written, UNKNOWN))
         findings = Decision(decision.action, decision.findings).reason
         return dialect.ask(_shown(f"Gatepost: {findings}"), _shown(notice))
-    how = _how_to_approve(decision)
+    how = _how_to_approve(gate, decision)
     for_person = f"{how or _how_to_vet(decision)} {notice}".strip()
     return dialect.deny(_shown(explain(decision)) + (how and f"\n{how}"), _shown(for_person))
 
@@ -96,18 +97,18 @@ def _recorded_id(dialect: Dialect, gate: Gate, call_id: str) -> str:
     return call_id if dialect.names_calls else f"call-{gate.recorder.key.digest_of(call_id).hex()[:16]}"
 
 
-def _prompt_will_do(gate: Gate, call: Before, decision: Decision) -> bool:
+def _prompt_will_do(gate: Gate, agent: str, decision: Decision) -> bool:
     """The host's prompt is one unnamed person, and what it releases is counted by no budget or session rule."""
-    if decision.action is not Action.REVIEW or not decision.review or gate.policy.session_rules:
-        return False
-    if any(name in gate.policy.authorities for name in call.agent.split("/")):
+    if decision.action is not Action.REVIEW or not decision.review or gate.pipeline.binds(agent):
         return False
     return gate.desk.review(decision.review).approvals_needed == 1
 
 
-def _how_to_approve(decision: Decision) -> str:
+def _how_to_approve(gate: Gate, decision: Decision) -> str:
     if decision.action is not Action.REVIEW or not decision.review:
         return ""
+    if gate.server:
+        return f"A reviewer can answer it in the console at {gate.server.url}, where it is request {decision.review}."
     return (
         f"A person can see it with `gatepost reviews {decision.review}` and allow it once with "
         f"`gatepost approve {decision.review}`, in a terminal of their own."

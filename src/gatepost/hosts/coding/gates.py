@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from gatepost.gate import Gate
+from gatepost.gate.remote.address import server_from_environment
 from gatepost.policy import Policy
 from gatepost.policy.trust import Sources, find_sources, layered, project_policy_path
 from gatepost.store.folder import KEY, state_folder
@@ -21,7 +22,7 @@ class Post(NamedTuple):
 
 class Gates:
     def __init__(self) -> None:
-        self._posts: dict[tuple[Sources, str, str], Post] = {}
+        self._posts: dict[tuple[Sources, str, str, object], Post] = {}
 
     def for_call(self, project: str, cwd: str) -> Post:
         """Raises `PolicyError` and `StoreError`."""
@@ -32,12 +33,13 @@ class Gates:
         if is_visiting:
             # The agent chooses where a call runs, so it must gain nothing by going where the policy is looser.
             sources = sources._replace(pin=b"")
-        key = sources, state, os.path.expanduser("~")
+        server = server_from_environment()
+        key = sources, state, os.path.expanduser("~"), server and (server, project)
         post = self._posts.pop(key, None)
         if post and post.made_from != _surroundings(post.gate.policy, state):
             post.gate.close()
             post = None
-        self._posts[key] = post = post or _open(sources, state)
+        self._posts[key] = post = post or _open(sources, state, project)
         if len(self._posts) > _MOST_GATES:
             self._posts.pop(next(iter(self._posts))).gate.close()
         return post._replace(notice="") if is_visiting else post
@@ -47,8 +49,9 @@ class Gates:
             post.gate.close()
 
 
-def _open(sources: Sources, state: str) -> Post:
+def _open(sources: Sources, state: str, project: str) -> Post:
     policy, _, ignored = layered(sources)
+    policy.workplace = project
     gate = Gate(policy=policy, state_dir=state)
     _ = gate.recorder.key  # It is made on first use, which must not look like a change.
     return Post(gate, untrusted_notice(sources, ignored), _surroundings(policy, state))

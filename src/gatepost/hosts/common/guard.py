@@ -59,7 +59,7 @@ class BaseGuard:
         if wait is not None:
             waiting.pauses(wait)
         if enforce:
-            self.gate.governance.envelope(self.agent, exempt_tools, stakes_fields, confidence_fields)
+            self.gate.pipeline.governance.envelope(self.agent, exempt_tools, stakes_fields, confidence_fields)
         elif exempt_tools or stakes_fields or confidence_fields:
             raise PolicyError("exempt_tools, stakes_fields and confidence_fields do nothing without enforce=True.")
         self.exempt_tools, self.stakes_fields, self.confidence_fields = (
@@ -71,6 +71,7 @@ class BaseGuard:
 
         self._authority = None if isinstance(authority, Grant) else authority
         self._granted = False
+        self._present: Grant | None = None
         declares = self._authority is not None or self.agent in self.gate.policy.authorities
         self.declared = Declared(self.agent, self.gate.grants.terms(self.agent, self._authority)) if declares else None
         """What its own agent asks for, should that work for another."""
@@ -87,7 +88,8 @@ class BaseGuard:
             return self.grant or self.gate.grants.binding(self.agent)
         if self._granted:
             # Asking each time finds a grant that a person has renewed. Only a new guard outlasts the `ttl`.
-            return self.gate.grants.mint((), self.agent, self._authority, after_expiry=False)
+            self._present = self.gate.grants.present(self._present, None, self.agent, self._authority)
+            return self._present
         grant = self.gate.grant(self.agent, self._authority)
         self._granted = True
         return grant
@@ -101,8 +103,9 @@ class BaseGuard:
         """Whether asking this guard's gate after `other`'s would only put the same decision in the same record."""
         mine, theirs = self.gate, other.gate
         return mine is theirs or (
-            (type(mine), mine.state_dir, mine.policy.version, mine.policy.folder)
-            == (type(theirs), theirs.state_dir, theirs.policy.version, theirs.policy.folder)
+            (type(mine), mine.policy.version, mine.policy.folder)
+            == (type(theirs), theirs.policy.version, theirs.policy.folder)
+            and mine.shares_store(theirs)
             and mine.on_finding in (None, theirs.on_finding)
         )
 

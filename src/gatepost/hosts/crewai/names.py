@@ -44,7 +44,8 @@ def of_agent(agent: object, policy: Policy) -> str:
     if not isinstance(agent, BaseAgent | LiteAgent):
         raise PolicyError(f"expected an Agent, a role or a tool, not {type(agent).__name__}")
     role = _template(agent)[0].strip()
-    known = [name for name in (*policy.authorities, *policy.envelopes) if "*" not in name and "/" not in name]
+    named = (*policy.authorities, *policy.envelopes, *(policy.above.envelopes if policy.above else ()))
+    known = [name for name in named if "*" not in name and "/" not in name]
     return role if role in known else next((name for name in known if key(name) == key(role)), as_grant_name(role))
 
 
@@ -88,7 +89,8 @@ def tool_patterns(policy: Policy) -> frozenset[str]:
     if not isinstance(settings.reviews.two_people, bool):
         lists.append(settings.reviews.two_people)
     named = (name for each in lists for name in listed(each))
-    return frozenset((*named, *settings.tools, *settings.requires, *patterns_in(policy.authorities.values())))
+    own = frozenset((*named, *settings.tools, *settings.requires, *patterns_in(policy.authorities.values())))
+    return own | tool_patterns(policy.above) if policy.above else own
 
 
 def patterns_in(terms: Iterable[Terms]) -> Iterator[str]:

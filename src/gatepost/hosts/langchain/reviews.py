@@ -10,6 +10,7 @@ from langgraph.types import interrupt
 from gatepost.gate import Gate
 from gatepost.hosts.common.calls import GuardedCall
 from gatepost.hosts.common.reviews import Review, interrupts
+from gatepost.oversight.marks import Recall, Remember
 
 
 class GraphReview(Review):
@@ -48,8 +49,7 @@ class GraphReview(Review):
             self._shown.update(pause)
             if self._unanswered:
                 raise self._unanswered
-            with self._gate.recorder.changing(durable=False) as store:
-                store.marks.add(self._mark("") + self._mark(pause["request"]))
+            self._gate.recorder.perform(Remember((self._mark(""), self._mark(pause["request"]))))
             interrupt(self._shown)
 
     @property
@@ -57,8 +57,7 @@ class GraphReview(Review):
         return self.call.actor.holds[0].gate
 
     def _has_mark(self, request: str) -> bool:
-        with self._gate.recorder.reading() as store:
-            return store.marks.has(self._mark(request))
+        return self._gate.recorder.perform(Recall(self._mark(request)))
 
     def _mark(self, request: str) -> bytes:
         call = self.call

@@ -7,11 +7,12 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from gatepost.model.errors import OversightError
+from gatepost.model.errors import Absent
 from gatepost.record import scribe
 from gatepost.record.entry import now
 from gatepost.record.key import Key
 from gatepost.record.recorder import Recorder
+from gatepost.record.recording import Operation, Recording
 from gatepost.record.settle import append
 from gatepost.store.database import Row
 from gatepost.store.store import Store
@@ -50,37 +51,66 @@ class Standing(NamedTuple):
     is_new: bool = False
 
 
-class ServerPins:
-    """The pins of the server that `identity` stands for. Every method may raise `StoreError`."""
+class Shown(msgspec.Struct, frozen=True):
+    """A definition as a server has just shown it. `name` and `text` are JSON, in ASCII."""
 
-    def __init__(self, recorder: Recorder, identity: Sequence[str], label: str) -> None:
-        self._recorder, self._identity, self.label = recorder, json.dumps(identity), label
+    subject: bytes
+    name: str
+    text: str
 
-    def see(self, kind: Kind, named: Iterable[tuple[str, object]], doubts: Sequence[Flag] = ()) -> list[Standing]:
-        """Where each definition stands. One that was never seen is pinned or held."""
-        with self._recorder.reading() as store:
-            pins = [self._version(kind, name, definition) for name, definition in named]
+
+class See(Operation[list[Standing]], frozen=True):
+    """Where each definition stands. One that was never seen is pinned or held."""
+
+    server: str
+    kind: Kind
+    shown: tuple[Shown, ...]
+    doubts: tuple[Flag, ...]
+
+    def run(self, recorder: Recorder) -> list[Standing]:
+        with recorder.reading() as store:
+            pins = [self._version(recorder.key, each) for each in self.shown]
             known = [_standing(store, pin) for pin in pins]
         if all(known):
             return [standing for standing in known if standing]
         # Judged outside the transaction, which keeps every other call waiting.
         judged = [
-            pin if standing else replace(pin, flags=tuple(doubts or judge(pin.definition)))
+            pin if standing else replace(pin, flags=tuple(self.doubts or judge(pin.definition)))
             for pin, standing in zip(pins, known, strict=True)
         ]
-        with self._recorder.changing() as store:
-            return [_standing(store, pin) or _add(store, self._recorder.key, pin) for pin in judged]
+        with recorder.changing() as store:
+            return [_standing(store, pin) or _add(store, recorder.key, pin) for pin in judged]
+
+    def _version(self, key: Key, shown: Shown) -> Pin:
+        pin_id = key.digest_of(shown.subject.hex(), json.dumps(json.loads(shown.text), sort_keys=True)).hex()[:12]
+        return Pin(pin_id, shown.subject, self.server, self.kind, shown.name, shown.text, (), now())
+
+
+class StateOf(Operation[State | None], frozen=True):
+    pin: str
+
+    def run(self, recorder: Recorder) -> State | None:
+        with recorder.reading() as store:
+            return next((_pin(row).state for row in store.pins.by_id(self.pin)), None)
+
+
+class ServerPins:
+    """The pins of the server that `identity` stands for. Every method may raise `StoreError`."""
+
+    def __init__(self, recorder: Recording, identity: Sequence[str], label: str) -> None:
+        self._recorder, self._identity, self.label = recorder, json.dumps(identity), label
+
+    def see(self, kind: Kind, named: Iterable[tuple[str, object]], doubts: Sequence[Flag] = ()) -> list[Standing]:
+        self._recorder.ensure_key()
+        shown = tuple(self._shown(kind, json.dumps(name)[1:-1], definition) for name, definition in named)
+        return self._recorder.perform(See(self.label, kind, shown, tuple(map(_storable_flag, doubts))))
 
     def now(self, pin: Pin) -> Pin:
         """The same version, with any answer that a person has given since."""
-        with self._recorder.reading() as store:
-            return next(map(_pin, store.pins.by_id(pin.id)), pin)
+        return replace(pin, state=self._recorder.perform(StateOf(pin.id)) or pin.state)
 
-    def _version(self, kind: Kind, name: str, definition: object) -> Pin:
-        key, name = self._recorder.key, json.dumps(name)[1:-1]
-        subject = key.digest_of(self._identity, kind, name)
-        pin_id = key.digest_of(subject.hex(), json.dumps(definition, sort_keys=True)).hex()[:12]
-        return Pin(pin_id, subject, self.label, kind, name, json.dumps(definition), (), now())
+    def _shown(self, kind: Kind, name: str, definition: object) -> Shown:
+        return Shown(self._recorder.key.digest_of(self._identity, kind, name), name, json.dumps(definition))
 
 
 def listing(store: Store, states: Iterable[State]) -> list[Pin]:
@@ -91,7 +121,7 @@ def find(store: Store, pin_id: str) -> Standing:
     for row in store.pins.by_id(pin_id.strip().lower().encode(errors="replace").decode()):
         pin = _pin(row)
         return Standing(pin, _earlier(_versions(store, pin), pin))
-    raise OversightError(f"there is no pin {pin_id!r}, or its server has changed it again; `gatepost pins` lists them")
+    raise Absent(f"there is no pin {pin_id!r}, or its server has changed it again; `gatepost pins` lists them")
 
 
 def answer(store: Store, key: Key, pin_id: str, approves: bool, by: str, why: str) -> Pin:
@@ -111,12 +141,16 @@ def _add(store: Store, key: Key, pin: Pin) -> Standing:
     versions = _versions(store, pin)
     # After a version that was held, a milder one is still a change that nobody has seen.
     flags = (_CHANGED, *pin.flags) if versions and pin.kind != "launch" else pin.flags
-    flags = tuple(replace(flag, field=_storable(flag.field), excerpt=_storable(flag.excerpt)) for flag in flags)
+    flags = tuple(map(_storable_flag, flags))
     pin = replace(pin, flags=flags, state="held" if flags else "pinned")
     store.pins.remove(pin.subject, "held")
     store.pins.add(pin.id, pin.subject, pin.state, pin.seen, msgspec.json.encode(pin))
     append(store, key, scribe.changed(key, pin.state, f"pin {pin.id}", ""))
     return Standing(pin, _earlier(versions, pin), is_new=True)
+
+
+def _storable_flag(flag: Flag) -> Flag:
+    return replace(flag, field=_storable(flag.field), excerpt=_storable(flag.excerpt))
 
 
 def _storable(text: str) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gatepost.gate import Gate
 from gatepost.hosts.common.refusals import Objection
 from gatepost.hosts.common.reviews import Pause, Review
+from gatepost.oversight.marks import Recall, Remember
 
 _DECLINED = Objection("call_declined", "The run was resumed without confirming this call.", "Go on without it.")
 
@@ -53,12 +54,10 @@ class AsyncReview(Review):
     def _remember(self, gate: Gate, request: str) -> None:
         held = gate.desk.review(request)
         expires = held.expires + held.approval_ttl
-        with gate.recorder.changing(durable=False) as store:
-            store.marks.add(self._mark(gate, request), expires)
+        gate.recorder.perform(Remember((self._mark(gate, request),), expires))
 
     def _paused_on(self, gate: Gate, request: str) -> bool:
-        with gate.recorder.reading() as store:
-            return store.marks.has(self._mark(gate, request))
+        return gate.recorder.perform(Recall(self._mark(gate, request)))
 
     def _mark(self, gate: Gate, request: str) -> bytes:
         return gate.recorder.key.digest_of("paused on", self.call.actor.session, self.call.call_id, request)

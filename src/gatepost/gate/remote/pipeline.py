@@ -1,0 +1,197 @@
+"""The pipeline of a gate whose store is a server."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from gatepost.authority.chain import Chain, Link
+from gatepost.gate.grant import Grant
+from gatepost.gate.pending import Pending
+from gatepost.gate.pipeline import Pipeline
+from gatepost.gate.remote.address import Address
+from gatepost.gate.remote.agent_desk import AgentDesk
+from gatepost.gate.remote.asking import Asking, plain
+from gatepost.gate.remote.charter import below
+from gatepost.gate.remote.courier import Courier
+from gatepost.gate.remote.governance import RemoteGovernance, ServerClaim
+from gatepost.gate.remote.wire import MOST_RETRIES, Answer, CallId, OwnOversight, call_of
+from gatepost.gate.settling import Settled, deferral, unsettled
+from gatepost.model.claim import Claim
+from gatepost.model.decision import Action, Decision, Finding
+from gatepost.model.errors import GatepostError, PolicyError, StoreError
+from gatepost.model.limits import LEASE_SECONDS
+from gatepost.model.mistakes import at
+from gatepost.oversight.halts import halted
+from gatepost.policy import Policy
+
+_MOST_REMEMBERED = 4096
+_MOST_TRIES = 3
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class RemotePipeline(Pipeline):
+    """Every call is put to the server, except an ungoverned one that comes within a lease, or while it is away."""
+
+    recorder: Courier
+
+    def __init__(self, policy: Policy, state_dir: str, address: Address) -> None:
+        courier = Courier(state_dir, address)
+        super().__init__(policy, courier, AgentDesk(courier))
+        self._own = policy
+        self._borrowed: set[str] = set()
+        self._above: RemoteGovernance | None = None
+        settings = policy.settings
+        oversight = OwnOversight(replace(settings.reviews, webhook=None), settings.breakers, settings.record)
+        self._oversight = None if oversight == OwnOversight() else oversight
+        self._leases: dict[str, float] = {}
+        """Until when the server's word holds that nothing stops an agent."""
+        self._unanswered: dict[tuple[str, ...], tuple[CallId, ...]] = {}
+        """Calls that the server may have charged for, by what they were."""
+        self._models: dict[str, str] = {}
+        with suppress(StoreError):
+            courier.greet()
+        self._adopt()
+
+    def decide(self, tool: str, input: Mapping[str, object], grant: Grant | None, **options: Any) -> Settled:
+        for _ in range(_MOST_TRIES):
+            settled = super().decide(tool, input, grant, **options)
+            if not settled.again:
+                break
+            if settled.again == "grant":
+                grant = self._moved_on(grant)
+        return settled
+
+    def may_stand(self, grant: str) -> bool:
+        """Asking would cost a round trip. The server says so if it does not."""
+        return True
+
+    def notice_model(self, agent: str, model: str) -> None:
+        """It goes with the agent's next call."""
+        _make_room(self._models)[agent] = plain(model)
+
+    def note_accepted(self, chain: Chain) -> None:
+        if type(chain.links[0]) is Link:
+            self._borrowed.add(chain.links[0].agent)
+
+    def host_agent(self, name: str) -> str:
+        return below(self._above.welcome.agents, name) if self._above else name
+
+    def permits(self, chain: Chain, tool: str) -> bool:
+        above = self._above.servers_chain(chain.agent, chain) if self._above else None
+        return chain.permits(tool) and (above is None or above.permits(tool))
+
+    def binds(self, agent: str) -> bool:
+        above = self._above
+        return super().binds(agent) or (above is not None and above.charter.policy.binds(above.path_of(agent)))
+
+    def _moved_on(self, grant: Grant | None) -> Grant | None:
+        if grant is None:
+            if self.grants:
+                self.grants.forget_declared()
+            return None
+        with suppress(GatepostError):
+            if grant.follow:
+                return grant.follow().eased(grant.chain.easing)
+        return Grant(grant.gate, Chain(grant.chain.links, grant.chain.easing))
+
+    def _adopt(self) -> None:
+        """Raises `PolicyError`."""
+        if (welcome := self.recorder.welcome) is None:
+            return
+        with at(f"the policy of {self.recorder.client.url}"):
+            above = RemoteGovernance(self._own, welcome, self._borrowed)
+        self._leases.clear()
+        self._above, self.governance, self.policy = above, above, above.policy
+
+    def _settled(self, pending: Pending) -> Settled:
+        courier, agent = self.recorder, pending.call.agent
+        if courier.is_refused or self._must_ask(pending):
+            insist = True
+        elif courier.problem or pending.entry.decided_by == "adapter" or time.monotonic() < self._leases.get(agent, 0):
+            return self._alone(pending)
+        else:
+            insist = False
+        try:
+            return self._by_server(pending, insist)
+        except StoreError as error:
+            return self._alone(pending, error)
+
+    def _must_ask(self, pending: Pending) -> bool:
+        action = pending.inspected.action
+        if pending.claim is not None or action is Action.REVIEW:
+            return True
+        if self.recorder.problem or (action is Action.ALLOW and pending.entry.decided_by == "adapter"):
+            return False
+        # Only the server can count for a breaker, and only it knows whether a halt has been lifted.
+        return bool(
+            self.policy.breakers or (self._above and self._above.charter.policy.breakers) or self._halt(pending)
+        )
+
+    def _halt(self, pending: Pending) -> Finding | None:
+        agent, halts = pending.call.agent, self.recorder.halts
+        return halted(halts, self._above.path_of(agent) if self._above else agent) if halts else None
+
+    def _by_server(self, pending: Pending, insist: bool) -> Settled:
+        courier, entry, agent, began = self.recorder, pending.entry, pending.call.agent, time.monotonic()
+        what = entry.agent, entry.tool, entry.digest, entry.grant
+        unanswered = self._unanswered.pop(what, ()) if self._unanswered and not pending.dry_run else ()
+        asking, model = Asking(courier.key, pending, self._edition), self._models.get(agent, "")
+
+        def ask() -> Answer:
+            whole = replace(asking.ask, retries=unanswered, model=model, oversight=self._oversight)
+            return courier.decide(whole, insist=insist)
+
+        is_answered = pending.dry_run
+        try:
+            if (answer := ask()).again == "shown":
+                asking.show()
+                answer = ask()
+            is_answered |= not answer.again
+        finally:
+            if not is_answered:
+                _make_room(self._unanswered)[what] = (*unanswered, call_of(entry))[:MOST_RETRIES]
+        if answer.again == "edition":
+            courier.greet()
+            try:
+                self._adopt()
+            except PolicyError as error:
+                pending.claim = pending.claim or Claim()
+                raise StoreError(str(error)) from None
+        if answer.again:
+            changing = StoreError("the server's policy keeps changing")
+            return Settled(Decision(Action.DEFER, (deferral(changing),), pending.inspected.effects), again=answer.again)
+        if model and not pending.dry_run:
+            self._models.pop(agent, None)
+        if asking.ask.by_name and answer.is_clear:
+            _make_room(self._leases)[agent] = began + LEASE_SECONDS
+        else:
+            self._leases.pop(agent, None)
+        return Settled(asking.decision(answer), answer.fresh, answer.opened)
+
+    @property
+    def _edition(self) -> str:
+        return self._above.welcome.edition if self._above else ""
+
+    def _alone(self, pending: Pending, error: StoreError | None = None) -> Settled:
+        courier, claim = self.recorder, pending.claim
+        if isinstance(claim, ServerClaim):
+            pending.claim = replace(claim, findings=(*claim.findings, *claim.foreseen))
+        elif courier.is_refused:
+            pending.claim = claim or Claim()
+        decision = unsettled(pending, self._halt(pending), error or StoreError(courier.problem))
+        if not pending.dry_run:
+            courier.settle(pending.settlement(courier.key, decision))
+            # If the server did charge for it, that must stay open for the next try.
+            pending.needs_no_closing = decision.action is Action.DEFER and pending.entry.call_id != ""
+        return Settled(decision)
+
+
+def _make_room(remembered: dict[K, V]) -> dict[K, V]:
+    if len(remembered) >= _MOST_REMEMBERED:
+        remembered.clear()
+    return remembered
