@@ -121,6 +121,8 @@ LISTS = {
     "rows": json.dumps({"rows": [{"project": name, "download_count": 1} for name in NAMES]}).encode(),
     "array": json.dumps(NAMES).encode(),
     "csv": ("Downloads,Project\n" + "".join(f'1,"{name}"\n' for name in NAMES)).encode(),
+    "semicolons": (" Downloads ; Project ;\r\n" + "".join(f"1;{name};\r\n;;\r\n" for name in NAMES)).encode(),
+    "tabs": ("Project\tDownloads\n" + "".join(f"{name}\t1,000\n" for name in NAMES)).encode("utf-16"),
     "module": f"export const top = {NAMES!r}".encode(),
 }
 

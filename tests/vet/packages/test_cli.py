@@ -159,3 +159,10 @@ def test_a_sync_that_fails_changes_nothing(cli, services, path, page):
     status, output = cli("intel sync --ecosystem pypi")
     assert (status, state(cli)) == (2, "empty")
     assert "unchanged" in output
+
+
+def test_an_imported_record_may_spell_its_ecosystem_in_any_case(cli, action, project):
+    written = json.dumps(RECORDS[0])
+    (project / "ours.json").write_text(written.replace('"PyPI"', '"pypi"'))
+    assert '"PyPI"' in written and cli("intel import ours.json")[0] == 0
+    assert action("pypi:zq-harmful") == "deny"

@@ -17,7 +17,7 @@ OSV_NAMES: dict[Ecosystem, str] = {"pypi": "PyPI", "npm": "npm"}
 Id = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:-]{0,99}\Z")]
 """Ids go into addresses and into messages that a model reads. No other text of a record does."""
 
-_ECOSYSTEMS = {name: ecosystem for ecosystem, name in OSV_NAMES.items()}
+_ECOSYSTEMS = {name.lower(): ecosystem for ecosystem, name in OSV_NAMES.items()}
 _MALWARE_WORDS = re.compile(r"malware|malicious (?:code|package|project|release|version|crypto)|backdoor", re.I)
 _ZERO = "0.0.0"
 
@@ -164,7 +164,7 @@ class Record(Struct):
     def _by_package(self) -> dict[tuple[Ecosystem, str], list[_Affected]]:
         parts: dict[tuple[Ecosystem, str], list[_Affected]] = {}
         for part in self.affected or ():
-            if part.package and (ecosystem := _ECOSYSTEMS.get(part.package.ecosystem)):
+            if part.package and (ecosystem := _ECOSYSTEMS.get(part.package.ecosystem.strip().lower())):
                 parts.setdefault((ecosystem, normalise(ecosystem, part.package.name)), []).append(part)
         return parts
 

@@ -74,10 +74,12 @@ def _names_in(text: str) -> list[str]:
         document = json.loads(text)
         rows = document if isinstance(document, list) else document.get("rows")
         return list(map(_name_of, rows)) if isinstance(rows, list) else []
-    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
-    if lines and "," in lines[0]:
-        return list(map(_name_of, csv.DictReader([lines[0].lower(), *lines[1:]], skipinitialspace=True)))
-    return lines
+    lines = [line for line in text.splitlines() if line.strip(",; \t") and not line.lstrip().startswith("#")]
+    if not lines or not (delimiter := re.search(r"[,;\t]", lines[0].strip())):
+        return [line.strip() for line in lines]
+    heading, *rows = csv.reader(lines, delimiter=delimiter[0], skipinitialspace=True)
+    columns = [name.strip().lower() for name in heading]
+    return [_name_of(dict(zip(columns, row, strict=False))) for row in rows]
 
 
 def _name_of(row: object) -> str:
