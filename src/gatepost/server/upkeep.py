@@ -30,6 +30,9 @@ _TURN = 120 * SECOND
 _RESTS_AFTER_CHORE, _RESTS_WHILE_VERIFYING = 2, 9
 """How many times as long as it has worked a thread then rests, which leaves the processor to requests."""
 
+_WORK_SECONDS = 0.002
+"""How long verifying runs before it rests."""
+
 _EXIT_SECONDS = 2.0
 
 Chore = Callable[[Any], bool | None]
@@ -149,7 +152,7 @@ class Verifier(Recorder):
 
     @contextmanager
     def reading(self) -> Iterator[Store]:
-        if self._has_turn and (worked := time.thread_time() - self._rested_at) > 0.002:
+        if self._has_turn and (worked := time.thread_time() - self._rested_at) > _WORK_SECONDS:
             if self._stop.wait(worked * _RESTS_WHILE_VERIFYING):
                 raise _StoppedError
             if now() > self._renew_at:
