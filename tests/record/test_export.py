@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from gate_support import DROP, LS, recorded, stored_bytes
-from postgres_support import both_stores
+from postgres_support import both_stores, embedded_only
 from record_support import faults, forge, loan_case, sql, verified, write
 
 from gatepost import Gate
@@ -33,10 +33,10 @@ def bundle_lines(name):
     return [json.loads(line) for line in Path(name).read_bytes().splitlines()]
 
 
-def test_a_case_verifies_with_the_public_key_alone(gatepost, key, state_home, monkeypatch):
+@embedded_only
+def test_a_case_verifies_with_the_public_key_alone(gatepost, key, state_home):
     assert gatepost("export", "case.bundle", "--case", "APP-1").status == 0
-    shutil.rmtree(state_home, ignore_errors=True)
-    monkeypatch.delenv("GATEPOST_DATABASE_URL", raising=False)
+    shutil.rmtree(state_home)
     status, out, _ = gatepost("verify", "case.bundle", "--key", key)
     assert status == 0 and "7 sealed entries" in out and "cannot show" in out and not state_home.exists()
     kinds = [json.loads(line["entry"])["kind"] for line in bundle_lines("case.bundle")[1:-1]]

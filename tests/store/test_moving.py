@@ -9,7 +9,7 @@ from postgres_support import PASSWORD, run_sql
 from record_support import loan_case, sql, verified, write
 
 from gatepost import Authority, Gate
-from gatepost.gate.tokens import Tokens
+from gatepost.authority.tokens.keys import SigningKey
 from gatepost.record import moving
 from gatepost.record.evidence import Record
 from gatepost.record.recorder import Recorder
@@ -30,7 +30,7 @@ def test_everything_arrives_and_verifies_under_the_old_key(gatepost, state_home,
         write(300), loan_case(gate, "APP-1")
         gate.grant("lead", Authority(tools=["shell"], max_calls=5)).check(*LS)
         gate.desk.halt("crawler", by="dana", why="a\ttab, a \\N and größe")
-        token_key = gate.tokens.key.public
+    token_key = SigningKey.load_or_create(state_home / "token.key").public
     sql(state_home, "INSERT INTO accounts (name, role, time) VALUES ('dana', 'admin', 1)")
     monkeypatch.setenv("GATEPOST_SERVER_SECRET", "a secret that is only for tests")
 
@@ -39,8 +39,8 @@ def test_everything_arrives_and_verifies_under_the_old_key(gatepost, state_home,
     with closing(SQLite(str(state_home / "gatepost.db"), 0)) as source:
         for table in {*frozen.data_tables(source)} - {"key_ring"}:
             assert {*run_sql(postgres_url, f"SELECT * FROM {table}")} == {*source.query(f"SELECT * FROM {table}")}
-    with closing(Recorder(str(state_home), postgres_url)) as recorder:
-        assert Tokens(recorder).key.public == token_key
+    with closing(Recorder(str(state_home), postgres_url)) as recorder, recorder.reading() as store:
+        assert SigningKey.of_store(store.keys).public == token_key
     assert PASSWORD.encode() not in stored_bytes(state_home)
     assert run_sql(postgres_url, "SELECT name FROM key_ring WHERE salt = ''") == []
     monkeypatch.setenv("GATEPOST_DATABASE_URL", postgres_url)

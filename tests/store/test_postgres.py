@@ -11,7 +11,7 @@ from gate_support import LS, recorded
 from postgres_support import PASSWORD, run_sql
 
 from gatepost import Gate, StoreError
-from gatepost.gate.tokens import Tokens
+from gatepost.authority.tokens.keys import SigningKey
 from gatepost.oversight.desk import Desk
 from gatepost.record.entry import Changed, stamp
 from gatepost.record.evidence import Record
@@ -54,7 +54,8 @@ def test_replicas_share_every_key(replica):
     Record(first).rotate(by="dana")
     second.settle(change())
     assert Record(second).checkpoint() and Record(first).verify().sealed == 3
-    assert Tokens(first).key.public == Tokens(second).key.public
+    with first.reading() as one, second.reading() as other:
+        assert SigningKey.of_store(one.keys).public == SigningKey.of_store(other.keys).public
 
 
 def test_the_first_request_after_a_crash_succeeds(replica, postgres):
