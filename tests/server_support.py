@@ -154,11 +154,11 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
-@cache
 def _hashed(password):
-    from gatepost.server.access.passwords import hashed
+    """A hash names its own cost, so the server checks this cheap one quickly."""
+    from argon2 import PasswordHasher, profiles
 
-    return hashed(password)
+    return PasswordHasher.from_parameters(profiles.CHEAPEST).hash(password)
 
 
 @cache

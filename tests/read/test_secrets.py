@@ -55,6 +55,7 @@ SAMPLES = """
     sk.eyJ<a70>.<a22> p8e-<a32> fio-u-<a64> apify_api_<a36> pckey_<a6>_<a48> bedrock-api-key-<b400> fm1r_<b200>
     nfc_<a36> vcp_<a56> cfut_<a40><h8> tskey-api-<a12>-<a18> sbp_oauth_<h40> ATCTT3<a240> npms_<a48> cio<a32> bkua_<a53>
     bkct_<a73> AGE-SECRET-KEY-PQ-1<u58> sntryi_<h64> dt0s01.<u24>.<u64> phs_<a48> tfp_<h40> tk.eyJ<a300>.<a22>
+    gatepost_<h12>_<h48>
 """
 
 

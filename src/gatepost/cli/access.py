@@ -1,6 +1,5 @@
 """`gatepost keys` and `gatepost users`. They work on the store, whether or not a server runs."""
 
-import os
 import sys
 from contextlib import closing
 from getpass import getpass
@@ -8,9 +7,11 @@ from getpass import getpass
 from msgspec import to_builtins
 from msgspec.json import encode
 
-from gatepost.cli.output import complain, counted, say, say_json
+from gatepost.cli import state
+from gatepost.cli.output import complain, say, say_json
 from gatepost.model.errors import GatepostError
 from gatepost.model.extras import needs
+from gatepost.model.wording import counted
 from gatepost.oversight.people import person
 from gatepost.record.recorder import Recorder
 from gatepost.server.access.names import local_name, person_role
@@ -37,8 +38,8 @@ def list_keys(*, all: bool, database: str | None, json: bool) -> int:
             say_json(to_builtins(key))
         else:
             others = f" (also {', '.join(key.agents[1:])})" if key.agents[1:] else ""
-            state = ("  revoked", "red") if key.revoked else ""
-            say(f"{key.id}  {key.role:8}  ", (key.name, "bold"), others, (f"  {key.created[:10]}", "dim"), state)
+            mark = ("  revoked", "red") if key.revoked else ""
+            say(f"{key.id}  {key.role:8}  ", (key.name, "bold"), others, (f"  {key.created[:10]}", "dim"), mark)
     if not found:
         complain("there is no live key; `gatepost keys create NAME --role agent` makes one")
     return 0
@@ -91,7 +92,7 @@ def set_role(name: str, role: str, *, database: str | None, by: str | None, json
 
 
 def _opened(database: str | None) -> closing[Recorder]:
-    return closing(Recorder(state_folder(), database or os.environ.get("GATEPOST_DATABASE_URL") or None))
+    return closing(Recorder(state_folder(), database)) if database else state.opened()
 
 
 def _new_password_hash() -> str:

@@ -8,9 +8,11 @@ from urllib.parse import urlsplit
 from gatepost.cli.commands.server import ServeOptions
 from gatepost.model.errors import GatepostError
 from gatepost.model.extras import needs
+from gatepost.record.location import database_url
 from gatepost.server.access.names import person_role
 from gatepost.server.access.roles import Role
-from gatepost.server.settings import Oidc, Settings, is_loopback
+from gatepost.server.settings import Oidc, Settings, is_loopback, is_private_channel
+from gatepost.store import postgres
 from gatepost.store.folder import state_folder
 
 _LAST_PORT = 65535
@@ -21,6 +23,8 @@ def serve(options: ServeOptions) -> int:
     with needs("server", "`gatepost serve`"):
         from gatepost.server import running
 
+    if settings.database:
+        postgres.name_of(settings.database)  # Waiting mends neither a bad URL nor a missing driver.
     running.serve(settings)
     return 0
 
@@ -36,7 +40,7 @@ def settings_from(options: ServeOptions) -> Settings:
         raise GatepostError("a rate is a number of requests a second, above 0")
     settings = Settings(
         state_dir=state_folder(),
-        database=options.database or os.environ.get("GATEPOST_DATABASE_URL") or None,
+        database=options.database or database_url(),
         policy_file=options.policy,
         host=options.host.strip().strip("[]"),
         port=options.port,
@@ -62,6 +66,8 @@ def _oidc(options: ServeOptions) -> Oidc | None:
         return None
     if missing := [name for name, value in needed.items() if not value]:
         raise GatepostError(f"OIDC also needs {' and '.join(missing)}")
+    if not is_private_channel(options.oidc_issuer.strip()):
+        raise GatepostError("--oidc-issuer is an https:// address")
     return Oidc(
         issuer=options.oidc_issuer.strip(),
         client_id=options.oidc_client_id.strip(),

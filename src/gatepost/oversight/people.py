@@ -4,6 +4,13 @@ from gatepost.model.errors import OversightError
 from gatepost.read.secrets import mask_secrets
 from gatepost.record.arguments import MAX_LABEL_CHARACTERS
 
+FROM_OIDC = "oidc:"
+"""How a server starts the name of someone from its OIDC provider. No local account's name has a colon."""
+
+
+def may_be_one_person(first: str, second: str) -> bool:
+    return first.casefold().removeprefix(FROM_OIDC) == second.casefold().removeprefix(FROM_OIDC)
+
 
 def person(name: str | None) -> str:
     """A name for the record: the one given, or else that of the system's user."""

@@ -12,6 +12,7 @@ from gatepost.model.errors import Absent, OversightError, PolicyError
 from gatepost.model.mistakes import at
 from gatepost.model.patterns import Patterns, listed, name_matcher
 from gatepost.oversight.breakers import Breaker
+from gatepost.oversight.people import may_be_one_person
 from gatepost.record import scribe
 from gatepost.record.entry import Decided, now
 from gatepost.record.kept import kept_values
@@ -152,7 +153,7 @@ def answer(store: Store, key: Key, request_id: str, approves: bool, by: str, why
     request = find(store, request_id)
     if request.state != "pending" and (approves or request.state != "approved"):
         raise OversightError(f"request {request.id} can no longer be answered: it is {request.state}")
-    if approves and any(earlier.by.casefold() == by.casefold() for earlier in request.answers):
+    if approves and any(may_be_one_person(earlier.by, by) for earlier in request.answers):
         raise OversightError(f"{by} has approved request {request.id} already; it needs a different person")
     what = "approved" if approves else "rejected"
     change = scribe.changed(key, what, request.id, request.agent, by, request.case, why=why)

@@ -21,6 +21,9 @@ from gatepost.model.errors import (
 from gatepost.read.secrets import mask_secrets
 from gatepost.server.logs import log
 
+FOR_PROGRAMS = ("/v1/", "/metrics", "/healthz", "/readyz")
+"""How the paths start that never answer with a page, or with a redirect to one."""
+
 _LONGEST_MESSAGE = 2000
 
 
@@ -44,11 +47,6 @@ class Refusal(GatepostError):
         return f"{text[:1].upper()}{text[1:].removesuffix('.')}."
 
 
-class NotFound(Refusal):
-    def __init__(self, message: str) -> None:
-        super().__init__(404, "not_found", message)
-
-
 class TooMany(Refusal):
     def __init__(self, what: str, seconds: float) -> None:
         wait = math.ceil(seconds)
@@ -59,7 +57,8 @@ class TooMany(Refusal):
 def answer(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     refusal = as_refusal(error)
     text = mask_secrets(str(refusal))[:_LONGEST_MESSAGE].encode(errors="backslashreplace").decode()
-    if refusal.status >= 400 and "text/html" in request.headers.get("accept", ""):
+    wants_page = "text/html" in request.headers.get("accept", "") and not request.scope["path"].startswith(FOR_PROGRAMS)
+    if refusal.status >= 400 and wants_page:
         from gatepost.server.templating import ENVIRONMENT
 
         page = ENVIRONMENT.get_template("error.html").render(status=refusal.status, message=text)
@@ -97,6 +96,8 @@ def as_refusal(error: Exception) -> Refusal:
 
 
 def _explained(error: HTTPException) -> str:
+    if error.extra == [{"message": "'data'", "key": "data", "source": "body"}]:
+        return "the request needs a body"
     if isinstance(error.extra, list) and error.extra:
         return "; ".join(f"{each.get('key', 'body')}: {each.get('message')}" for each in error.extra)
     return error.detail

@@ -34,6 +34,8 @@ class Service:
         return await asyncio.get_running_loop().run_in_executor(self._pool, lambda: work(self.recorder()))
 
     def close(self) -> None:
-        self._pool.shutdown()
+        self._pool.shutdown(cancel_futures=True)
+        if self._recorders:
+            self._recorders[0].seal()  # Closing alone may leave a last entry to the next writer.
         for recorder in self._recorders:
             recorder.close()

@@ -1,12 +1,11 @@
 """How one replica is set up."""
 
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 from msgspec import Struct
 
 from gatepost.server.access.roles import Role
-
-PORT = 8470
 
 
 class Oidc(Struct, frozen=True, kw_only=True):
@@ -25,7 +24,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     """The URL of a PostgreSQL database. Without one, the store is the SQLite file in `state_dir`."""
     policy_file: str | None = None
     host: str = "127.0.0.1"
-    port: int = PORT
+    port: int = 8470
     public_url: str | None = None
     """Where people open the console, if that is not `host` and `port`: a scheme and a host, with no slash after."""
     tls_cert: str | None = None
@@ -54,3 +53,16 @@ def is_loopback(host: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def is_private_channel(url: str) -> bool:
+    """HTTPS, or HTTP that does not leave this machine."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return False
+    return (
+        bool(parts.hostname)
+        if parts.scheme == "https"
+        else parts.scheme == "http" and is_loopback(parts.hostname or "")
+    )

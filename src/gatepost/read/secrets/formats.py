@@ -103,6 +103,7 @@ FORMATS = (
     Format("ReadMe", "rdme_", "[a-z0-9]{70}"),
     # Secret stores
     Format("HashiCorp Vault", "hvs. hvb. hvr.", "~{24,500}", vague=True),
+    Format("Gatepost", "gatepost_", "#{12}_#{48}"),
     Format("Doppler", "dp.pt. dp.st. dp.ct. dp.sa. dp.scim. dp.audit.", r"(?:~{2,35}\.)?@{40,44}"),
     Format("1Password", "ops_eyJ", "[A-Za-z0-9+/_-]{200,2000}={0,2}"),
     Format("age", "AGE-SECRET-KEY-1 AGE-SECRET-KEY-PQ-1", "[A-Z0-9]{58}"),

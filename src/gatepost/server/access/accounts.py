@@ -6,19 +6,24 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gatepost.model.errors import Absent
 from gatepost.model.limits import LEASE_SECONDS
+from gatepost.oversight.people import FROM_OIDC
 from gatepost.record import scribe
+from gatepost.record.entry import now
 from gatepost.record.key import Key
 from gatepost.record.moments import as_text
 from gatepost.record.recorder import Recorder
 from gatepost.record.settle import append
 from gatepost.server.access import keys
-from gatepost.server.access.names import FROM_OIDC, local_name, person_name, person_role, role_named
+from gatepost.server.access.names import local_name, person_name, person_role, role_named
 from gatepost.server.access.roles import Role
-from gatepost.server.access.tokens import now
-from gatepost.server.errors import NotFound, Refusal
+from gatepost.server.errors import Refusal
 from gatepost.store.accounts import Account, Accounts, WebSessions
 from gatepost.store.store import Store
+
+SUFFIX_DIGITS = 12
+"""Of the subject's digest, added to a name from the OIDC provider that someone else has."""
 
 _PROVIDER = "the OIDC provider"
 
@@ -91,7 +96,7 @@ def admit(recorder: Recorder, subject: str, wished_name: str, role: Role | None)
         elif role:
             account = Account(FROM_OIDC + wished_name, role, None, subject, now())
             if not Accounts(store.database).add(account):
-                account = replace(account, name=f"{account.name}-{subject[:12]}")
+                account = replace(account, name=f"{account.name}-{subject[:SUFFIX_DIGITS]}")
                 if not Accounts(store.database).add(account):
                     raise Refusal(409, "conflict", f"there is an account named {account.name} already")
             _record(store, recorder.key, "user_added", account, _PROVIDER)
@@ -115,7 +120,7 @@ def _wait_if(revoked_keys: bool) -> None:
 def _find(store: Store, name: str) -> Account:
     if account := Accounts(store.database).find(person_name(name)):
         return account
-    raise NotFound(f"there is no account named {name!r}")
+    raise Absent(f"there is no account named {name!r}")
 
 
 def _find_local(store: Store, name: str) -> Account:

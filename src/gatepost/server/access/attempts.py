@@ -8,10 +8,11 @@ import hmac
 import secrets
 
 from gatepost.model.durations import SECOND
+from gatepost.record.entry import now
 from gatepost.record.recorder import Recorder
 from gatepost.server.access import passwords
 from gatepost.server.access.names import folded, is_local
-from gatepost.server.access.tokens import digest_of, now
+from gatepost.server.access.tokens import digest_of
 from gatepost.server.errors import TooMany
 from gatepost.server.service import Service
 from gatepost.store.accounts import Account, Accounts, SignInAttempts
@@ -33,7 +34,8 @@ async def checked(service: Service, name: str, password: str, sender: str, devic
 
 def device_mark(account: Account, nonce: str) -> str:
     """The password's salted hash is its key, so a new password voids it."""
-    return f"{nonce}.{hmac.digest(str(account.password).encode(), nonce.encode(), 'sha256').hex()}"
+    proof = hmac.digest(str(account.password).encode(), f"{account.name} {nonce}".encode(), "sha256")
+    return f"{nonce}.{proof.hex()}"
 
 
 def _count(recorder: Recorder, attempt: str, name: str, sender: str, device: str) -> Account | None:

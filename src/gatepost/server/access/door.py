@@ -13,13 +13,12 @@ from gatepost.server.access import bodies, csrf, keys, sessions
 from gatepost.server.access.rates import Rate, sender_at
 from gatepost.server.access.roles import Principal, Role
 from gatepost.server.edge import address_of
-from gatepost.server.errors import Refusal
+from gatepost.server.errors import FOR_PROGRAMS, Refusal
 from gatepost.server.leases import Leases
 from gatepost.server.service import Service
 
 _NOBODY: frozenset[Role] = frozenset()
 _ONLY_READING = ("GET", "HEAD")
-_FOR_PROGRAMS = ("/v1/", "/metrics")
 
 
 class Door:
@@ -92,7 +91,7 @@ class Door:
                 ScopeState.from_scope(scope).csrf_token = csrf.token_for(session)
                 return user
             self._failures.take(sender_at(address_of(scope)))
-        if scope["path"].startswith(_FOR_PROGRAMS):
+        if scope["path"].startswith(FOR_PROGRAMS):
             raise _unknown("send an API key, as `Authorization: Bearer KEY`")
         query = scope["query_string"].decode("latin-1")
         wanted = scope["raw_path"].decode("latin-1") + (f"?{query}" if query else "") if is_reading else "/"

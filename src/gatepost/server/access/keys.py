@@ -9,17 +9,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.authority.authority import grant_name
-from gatepost.model.errors import GatepostError
+from gatepost.model.errors import Absent, GatepostError
 from gatepost.model.limits import LEASE_SECONDS
 from gatepost.record import scribe
+from gatepost.record.entry import now
 from gatepost.record.key import Key
 from gatepost.record.moments import as_text
 from gatepost.record.recorder import Recorder
 from gatepost.record.settle import append
 from gatepost.server.access.names import folded, person_name, role_named
 from gatepost.server.access.roles import Principal, Role
-from gatepost.server.access.tokens import digest_of, now
-from gatepost.server.errors import NotFound
+from gatepost.server.access.tokens import digest_of
 from gatepost.store.api_keys import ApiKey, ApiKeys
 from gatepost.store.store import Store
 
@@ -72,7 +72,7 @@ def revoke(recorder: Recorder, id_or_name: str, *, by: str) -> list[KeyView]:
             or [row for row in every if folded(row.name) == folded(id_or_name)]
         )
         if not chosen:
-            raise NotFound(f"no key has the id or the name {id_or_name!r}")
+            raise Absent(f"no key has the id or the name {id_or_name!r}")
         revoked = [row if row.revoked else _revoke(store, recorder.key, row, by) for row in chosen]
     time.sleep(LEASE_SECONDS)
     return [_view(row) for row in revoked]

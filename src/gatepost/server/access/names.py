@@ -5,10 +5,8 @@ from typing import cast, get_args
 
 from gatepost.model.errors import GatepostError
 from gatepost.model.mistakes import unknown
+from gatepost.oversight.people import FROM_OIDC
 from gatepost.server.access.roles import Role
-
-FROM_OIDC = "oidc:"
-"""No local name has a colon, so none can be mistaken for one of these."""
 
 LONGEST_NAME = 100
 _LOCAL = re.compile(rf"[a-z0-9][a-z0-9._@+-]{{0,{LONGEST_NAME - 1}}}")

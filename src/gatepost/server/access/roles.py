@@ -26,6 +26,7 @@ def _only(*roles: Role) -> Mapping[str, frozenset[Role] | None]:
 
 
 ANYONE: Mapping[str, frozenset[Role] | None] = {"roles": None}
+KNOWN = _only("agent", "reviewer", "auditor", "admin")
 AGENTS = _only("agent")
 READERS = _only("reviewer", "auditor", "admin")
 REVIEWERS = _only("reviewer", "admin")

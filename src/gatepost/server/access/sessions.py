@@ -5,10 +5,11 @@ import secrets
 from litestar.datastructures import Cookie
 
 from gatepost.model.durations import SECOND
+from gatepost.record.entry import now
 from gatepost.record.recorder import Recorder
 from gatepost.server.access.names import role_named
 from gatepost.server.access.roles import Principal
-from gatepost.server.access.tokens import digest_of, now
+from gatepost.server.access.tokens import digest_of
 from gatepost.server.settings import Settings
 from gatepost.store.accounts import Account, Accounts, WebSessions
 

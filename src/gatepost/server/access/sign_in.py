@@ -90,6 +90,10 @@ def form(service: Service, wanted: str, refusal: Refusal | None = None) -> Templ
     return _page("sign_in.html", refusal, next=on_this_server(wanted), oidc=bool(service.settings.oidc))
 
 
+def count_attempt(request: AnyRequest) -> None:
+    request.app.state.door.attempts.take(sender_at(address_of(request.scope)))
+
+
 def on_this_server(wanted: str) -> str:
     return wanted if _ON_THIS_SERVER.fullmatch(wanted) else "/"
 
@@ -108,7 +112,7 @@ def _page(template: str, refusal: Refusal | None, **context: object) -> Template
 async def _owner(request: AnyRequest, service: Service, name: str, password: str) -> Account:
     sender = sender_at(address_of(request.scope))
     device = request.cookies.get(sessions.cookie_name(service.settings, "device"), "")
-    request.app.state.door.attempts.take(sender)
+    count_attempt(request)
     if account := await attempts.checked(service, name, password, sender, device):
         return account
     raise _wrong()

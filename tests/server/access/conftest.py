@@ -1,0 +1,3 @@
+from gate_support import gatepost
+
+__all__ = ["gatepost"]
