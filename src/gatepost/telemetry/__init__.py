@@ -28,5 +28,8 @@ def _signals() -> "Signals | None":
     except Exception as error:
         import logging
 
-        logging.getLogger("gatepost").warning("Telemetry is off: OpenTelemetry did not load (%r).", error)
+        from gatepost.model.extras import advice
+
+        said = "Telemetry is off: OpenTelemetry did not load (%r). %s"
+        logging.getLogger("gatepost").warning(said, error, advice("otel", "It"))
         return None
