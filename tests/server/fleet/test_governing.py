@@ -142,7 +142,7 @@ def test_only_a_person_gives_an_agent_a_new_budget(fleet, clock):
 def test_the_servers_paths_start_in_the_agents_project(fleet, project):
     gate = fleet.gate("writer")
     assert gate.check("shell", {"command": "echo hi > docs/a.md"}).allowed
-    assert gate.check("shell", {"command": "echo hi > setup.py"}).reason_codes == ("effect_not_granted",)
+    assert gate.check("shell", {"command": "echo hi > notes.md"}).reason_codes == ("effect_not_granted",)
 
 
 def test_a_key_acts_only_as_its_agent(fleet):
@@ -190,7 +190,7 @@ def test_a_halt_a_revocation_and_a_new_policy_bind_the_very_next_call(fleet):
 
 
 def test_session_rules_and_breakers_count_on_the_server(fleet):
-    fleet.set_policy('[requires]\npay = "verify"\n[breakers]\nrefusals = { count = 2, per = "1m" }')
+    fleet.set_policy('[requires]\npay = "verify"\n[breakers]\nrefusals = { calls = 2, per = "1m" }')
     gate = fleet.gate("bot")
     assert gate.check("pay", {}).reason_codes == ("required_tool_missing",)
     assert gate.check("verify", {}, call_id="1").allowed

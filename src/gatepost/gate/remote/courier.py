@@ -31,6 +31,8 @@ EXIT_SECONDS = 3.0
 """How long closing waits for entries to be delivered. The rest stay on disk."""
 
 _GATHERING_SECONDS, _LONGEST_PAUSE_SECONDS = 0.02, 2.0
+_AT_ONCE_SECONDS, _REST_SECONDS = 0.01, 30.0
+"""Calls go on risking a failure that is this quick. After any other, the sender sees when the server is back."""
 _PAUSES_BEFORE_RETRIES = (0.0, 0.1)
 _ERRORS = {error.__name__: error for error in (Absent, AuthorityError, OversightError, PolicyError)}
 _log = logging.getLogger("gatepost")
@@ -49,10 +51,16 @@ class Courier(Spool):
         self.client = Client(*address)
         self.problem = ""
         """Why the last request failed, if it did."""
+        self._next_try = 0.0
         self._is_closing = False
         self._next_look = 0.0
         if address.url.startswith("http:") and host_of(address.url) not in LOOPBACK:
             _log.warning("gatepost: %s is not https, so the key and the calls travel in the clear", address.url)
+
+    @property
+    def is_away(self) -> bool:
+        """Whether a call that need not be settled should not even try."""
+        return self.problem != "" and time.monotonic() < self._next_try
 
     def greet(self) -> None:
         """Raises `StoreError`."""
@@ -167,14 +175,22 @@ class Courier(Spool):
         return waiting > max(len(batch.settlements), len(batch.files))
 
     def _exchange(self, method: str, path: str, body: object, kind: type[T], patience: float) -> T:
+        began = 0.0
+
+        def request() -> T:
+            nonlocal began
+            began = time.monotonic()
+            return self.client.ask(method, path, body, kind, patience)
+
         try:
-            answer = _retried(lambda: self.client.ask(method, path, body, kind, patience), not self.problem)
+            answer = _retried(request, not self.problem)
         except (StoreError, OversightError) as error:
             is_refused = isinstance(error, KeyRefused | Forbidden)
             if not self.problem:
                 effect = "every call is stopped" if is_refused else "entries wait, and governed calls are deferred"
                 _log.warning("gatepost: %s: %s", effect, error)
-            self.problem = str(error).rstrip(".")
+            self.problem, now = str(error).rstrip("."), time.monotonic()
+            self._next_try = now if now - began < _AT_ONCE_SECONDS else now + _REST_SECONDS
             self._note_refusal(is_refused or self.is_refused)
             raise StoreError(self.problem) from None
         self.problem = ""

@@ -112,7 +112,7 @@ class RemotePipeline(Pipeline):
         courier, agent = self.recorder, pending.call.agent
         if courier.is_refused or self._must_ask(pending):
             insist = True
-        elif courier.problem or pending.entry.decided_by == "adapter" or time.monotonic() < self._leases.get(agent, 0):
+        elif courier.is_away or pending.entry.decided_by == "adapter" or time.monotonic() < self._leases.get(agent, 0):
             return self._alone(pending)
         else:
             insist = False
@@ -125,7 +125,7 @@ class RemotePipeline(Pipeline):
         action = pending.inspected.action
         if pending.claim is not None or action is Action.REVIEW:
             return True
-        if self.recorder.problem or (action is Action.ALLOW and pending.entry.decided_by == "adapter"):
+        if self.recorder.is_away or (action is Action.ALLOW and pending.entry.decided_by == "adapter"):
             return False
         # Only the server can count for a breaker, and only it knows whether a halt has been lifted.
         return bool(

@@ -11,7 +11,7 @@ from gatepost.model.fields import as_number
 from gatepost.store.grants import NEVER
 
 _MOST_PARTS = 1024
-_LONGEST_METER = 1024
+_LONGEST_METER = 2048
 
 
 def confined(claim: Claim, owner: str, grants: Container[str]) -> Claim:
@@ -20,7 +20,7 @@ def confined(claim: Claim, owner: str, grants: Container[str]) -> Claim:
     meters = [*(each.meter for each in claim.charges), *(each.meter for each in claim.windows)]
     is_sound = (
         sum(map(len, parts)) <= _MOST_PARTS
-        and all(meter.partition(":")[0] in grants and len(meter) <= _LONGEST_METER for meter in meters)
+        and all(meter.partition(":")[0] in grants and len(meter.encode()) <= _LONGEST_METER for meter in meters)
         and all(_is_amount(each.amount) and _is_amount(each.ceiling) for each in claim.charges)
         and all(
             0 < each.count < NEVER and 0 < each.length < NEVER and each.meter.endswith(f":{each.count}/{each.length}")

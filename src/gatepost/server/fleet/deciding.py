@@ -64,7 +64,7 @@ class Deciding:
         ask, caller, key, charter = self._ask, self._caller, self._edition.key, self._edition.charter
         if self._earlier:
             self._earlier.plan(recorder, needs)
-        self._is_outdated = ask.edition != self._edition.tag and not self._is_denied
+        self._is_outdated = ask.edition != self._edition.tag and not (self._is_denied and _is_adapters(ask))
         if self._is_outdated:
             return
         path = charter.path_of(ask.agent, caller.agents)
@@ -148,7 +148,7 @@ class Deciding:
             tool=ask.tool if ask.tool == ask.entry.tool else name_label(key, ask.tool),
             reason_codes=scribe.reason_codes(key, Decision(Action.ALLOW, ask.findings)) if ask.findings else (),
             policy=f"{ask.entry.policy}+{self._edition.version.number}",
-            decided_by="adapter" if ask.entry.decided_by == "adapter" else "gate",
+            decided_by="adapter" if _is_adapters(ask) else "gate",
             grant=claim.grant if claim else "",
             review="",
             kept="",
@@ -196,6 +196,11 @@ class Deciding:
                 calls.close(slot)
                 calls.open(pending.open_as, replace(tried, fingerprint=b"retried"), pending.entry.time)
                 return
+
+
+def _is_adapters(ask: Ask) -> bool:
+    """An adapter's own refusal owes nothing to the policy."""
+    return ask.entry.decided_by == "adapter"
 
 
 def _has_given_way(batch: Batch, grant: str) -> bool:
