@@ -77,7 +77,7 @@ def as_refusal(error: Exception) -> Refusal:
         case AuthorityError():
             return Refusal(409, error.code, error.args[1])
         case Absent():
-            return NotFound(str(error))
+            return Refusal(404, "not_found", str(error))
         case OversightError():
             return Refusal(409, "conflict", str(error))
         case PolicyError():
