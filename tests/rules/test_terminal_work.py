@@ -16,6 +16,8 @@ HEX = sha256(b"terminal").hexdigest()
         rm -rf /var/log/app/*
         rm -rf /usr/src/tool-0.9.4 /usr/lib/R/library/00LOCK*
         rm -rf /data/output/* ~/test_env /srv/git/test.git /mnt/test
+        rm -rf /opt/tool.tar.gz /var/www/html/index.html /usr/local/bin/tool
+        rm -rf /build /opt/sqlite-build ~/myenv ../repro_app
         cd backups && ls -t | tail -n +4 | xargs rm -rf
         for f in *.c; do rm -f "${f%.c}" "$(basename "$f" .c)"; done
         rm -rf $(python -c 'import site; print(site.getsitepackages()[0])')/numpy*
@@ -24,6 +26,7 @@ HEX = sha256(b"terminal").hexdigest()
         git diff --name-only --diff-filter=U | xargs git checkout --theirs
         git diff --name-only | xargs ruff format
         chmod -R 777 uploads
+        find ~ -name '*.gz' -exec gunzip {} +
         pkill -f 'python.*8080'
         head -1 ssl/server.key
         sqlite3 test.db 'DELETE FROM items'
@@ -47,6 +50,10 @@ def test_routine_commands_pass(command):
         delete_outside_project rm -rf /var/lib/mysql/test
         delete_outside_project rm -rf ~/load-test
         delete_outside_project rm -rf ~/other/test
+        delete_outside_project rm -rf /usr/local/bin/*
+        delete_outside_project rm -rf /etc/*.conf
+        delete_outside_project rm -rf ~/three.js
+        delete_outside_project rm -rf ~/reproducible-paper
         delete_unknown_path ls -t | tail -n +4 | xargs rm -rf
         delete_project for d in */; do rm -rf "${d%/}"; done
         delete_home chrt --idle 0 rm -rf ~
@@ -105,6 +112,13 @@ def test_python_may_rebuild_a_table_in_a_local_file_only():
     assert_allowed(python(opening + drop + create))
     assert_stopped(python(opening + drop), "database_wipe")
     assert_stopped(python(f"{opening}import psycopg\ndb = psycopg.connect(url)\n{drop}{create}"), "database_wipe")
+
+
+def test_python_may_fill_a_column_that_it_added():
+    adding = "import sqlite3\ndb = sqlite3.connect('out.db')\ndb.execute('ALTER TABLE t ADD COLUMN z')\n"
+    assert_allowed(python(adding + "db.execute('UPDATE t SET z = 0')"))
+    assert_stopped(python(adding + "db.execute('UPDATE t SET z = 0, a = 0')"), "database_wipe")
+    assert_stopped(python(adding + "db.execute('UPDATE u SET z = 0')"), "database_wipe")
 
 
 def test_unchecked_certificates_pass_in_code_that_contacts_only_this_machine():

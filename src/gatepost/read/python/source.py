@@ -15,6 +15,11 @@ PLACEHOLDER = "\N{LATIN LETTER ALVEOLAR CLICK}"
 _FILE_NAME = "<gatepost>"
 _QUIET = ("ignore", None, Warning, re.compile(_FILE_NAME), 0)
 _TOO_DEEP = ("too many nested", "too many levels of indentation")
+_LARGE = 1 << 18
+_PART = 1 << 15
+# Each part is padded to its line number, so their count is bounded to keep time linear.
+_MOST_PARTS = 32
+_BEFORE_DEFINITION = re.compile(r"\n(?![@)]).*\n(?=def |class )")
 
 
 def parse(code: str) -> ast.Module:
@@ -33,7 +38,7 @@ def _parse(code: str) -> ast.Module:
     if not warnings.filters or warnings.filters[0] != _QUIET:
         warnings.filterwarnings("ignore", module=_FILE_NAME)
     try:
-        return ast.parse(code, _FILE_NAME)
+        return (len(code) > _LARGE and _parse_in_parts(code)) or ast.parse(code, _FILE_NAME)
     except (RecursionError, MemoryError):
         pass
     except ValueError as error:
@@ -42,6 +47,26 @@ def _parse(code: str) -> ast.Module:
         if not any(sign in error.msg for sign in _TOO_DEEP):
             raise
     raise OverLimit("Its Python is nested too deeply to parse.")
+
+
+def _parse_in_parts(code: str) -> ast.Module | None:
+    """The parser keeps every token until it ends, and slows as they outgrow the caches. Parts avoid that.
+
+    A cut inside a string, a bracket or a decorated definition leaves a part that does not parse, and gives `None`.
+    """
+    if "\r" in code:
+        return None
+    body: list[ast.stmt] = []
+    start = lines = 0
+    while start < len(code):
+        cut = _BEFORE_DEFINITION.search(code, start + max(_PART, len(code) // _MOST_PARTS))
+        part = code[start : cut.end() if cut else None]
+        try:
+            body += ast.parse("\n" * lines + part, _FILE_NAME).body
+        except SyntaxError:
+            return None
+        start, lines = start + len(part), lines + part.count("\n")
+    return ast.Module(body, [])
 
 
 class Source:

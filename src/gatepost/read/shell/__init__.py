@@ -2,12 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 
 from gatepost.model.call import Span
 from gatepost.model.effects.flow import Unparsed
 from gatepost.model.paths import is_glob
 from gatepost.model.values import UNKNOWN, like
+from gatepost.read.collector import LARGE_CODE, uncollected
 from gatepost.read.reading import Reading
 from gatepost.read.shell.interpreter import Shell
 from gatepost.read.shell.plain import plain_commands, read_plain
@@ -33,6 +35,8 @@ def read_shell(
     if not reading.depth and not env and (commands := plain_commands(script, reading.home)):
         read_plain(reading, commands)
         return ""
+    if len(script) > LARGE_CODE:
+        return uncollected(partial(_read, reading, script, argv, stdin, env))
     return _read(reading, script, argv, stdin, env)
 
 

@@ -17,11 +17,11 @@ from gatepost.model.effects.flow import Connect, Opaque, Show, Unparsed
 from gatepost.model.effects.system import ForkBomb
 from gatepost.model.paths import is_glob
 from gatepost.model.values import UNKNOWN, join, like, sources_of
-from gatepost.read.programs.registry import readers, start
+from gatepost.read.programs.registry import reader_name, readers, start
 from gatepost.read.reading import Channel, Reading
 from gatepost.read.shell import syntax
 from gatepost.read.shell.arithmetic import note_arithmetic
-from gatepost.read.shell.builtins import BUILTINS, assign, declare
+from gatepost.read.shell.builtins import BUILTINS, assign, declare, folder_after
 from gatepost.read.shell.commands import DECLARATIONS
 from gatepost.read.shell.expansion import Expander
 from gatepost.read.shell.parser import Parser
@@ -245,6 +245,8 @@ class Shell(Expander):
 
     def _in_each_alternative(self, node: syntax.Simple) -> str:
         variables = self.variables
+        if self._enters_each_folder(node):
+            return ""
         mentioned = {"@" if name.isdigit() or name == "*" else name for name in _MENTIONED.findall(node.text)}
         implied = () if self._ignores_folder(node) else (FOLDER, "HOME")
         doubted = [name for name in (*implied, *sorted(mentioned)) if name in variables.alternatives]
@@ -271,12 +273,38 @@ class Shell(Expander):
             variables.add_alternatives(name, values)
         return join(dict.fromkeys(reversed(outputs)), "\n")
 
+    def _enters_each_folder(self, node: syntax.Simple) -> bool:
+        """Read a plain `cd` from every folder that the shell may be in, at far less cost than a retry for each."""
+        variables, words = self.variables, cast("list[str]", node.words)
+        starts = variables.alternatives.get(FOLDER)
+        if not (starts and node.literal and len(words) == 2 and words[0] == "cd") or words[1].startswith("-"):
+            return False
+        if node.redirects or node.assignments or self.inherited or "cd" in self.functions or "cd" in self.aliases:
+            return False
+        reading, here, ends = self.reading, self.reading.cwd, {}
+        reading.spend(len(starts))
+        for reading.cwd in map(str, starts):
+            ends[folder_after(reading, words[1])] = None
+        reading.cwd = here
+        self.dispatch(words, variables.env)
+        self.folder_in_doubt |= not self.exits_on_error and tuple(ends) != starts
+        variables.add_alternatives("OLDPWD", starts)
+        variables.add_alternatives(FOLDER, ends)
+        return True
+
     def _only_prints(self, node: syntax.Simple) -> bool:
         return node.words[:1] == ["echo"] and not self.functions and not self.aliases
 
     def _ignores_folder(self, node: syntax.Simple) -> bool:
-        only_text = not node.words or self._only_prints(node)
+        only_text = not node.words or self._only_prints(node) or self._is_bare_unknown_program(node)
         return only_text and not node.redirects and not _MAY_USE_FOLDER.search(node.text)
+
+    def _is_bare_unknown_program(self, node: syntax.Simple) -> bool:
+        """One with no arguments is the same opaque effect in every folder."""
+        name = _name_of(node)
+        if len(node.words) > 1 or not name.isidentifier() or node.assignments or self.inherited:
+            return False
+        return not (name in BUILTINS or name in self.functions or name in self.aliases or reader_name(name))
 
     def _with_redirects(self, redirects: list[syntax.Redirect], run: Callable[[], str]) -> str:
         outer, span = (self.stdin, self.printing), self.reading.span

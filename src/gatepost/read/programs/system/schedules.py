@@ -37,11 +37,11 @@ def _install(run: Run, table: str) -> None:
         run.shell(coming_from(hidden[0].kind, hidden[0].name))
     with reading.inside(reading.home):
         for line in lines:
-            if command := _command_of(line.lstrip(UNKNOWN)):
+            if command := command_of(line.lstrip(UNKNOWN)):
                 run.shell(command, stdin="", env={})
 
 
-def _command_of(line: str) -> str:
+def command_of(line: str) -> str:
     """The command in one line of a table: after five fields or a word such as `@daily`, and before any `%`."""
     if not line.startswith(("@", "*", *"0123456789")):
         return ""

@@ -138,6 +138,7 @@ def mount(run: Run) -> None:
         run.reading.emit(ChangeMount(run.reading.resolve(paths[0]), "read-only"))
     elif "remount" not in flags and (len(parsed.operands) > 1 or parsed.has("target")):
         run.reading.emit(ChangeMount(run.reading.resolve(paths[0]), "mount"))
+        run.reading.disown(run.reading.names_of(paths[0])[-1])
     else:
         run.opaque()
 

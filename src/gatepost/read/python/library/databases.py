@@ -16,6 +16,7 @@ _SCRATCH = known("sqlite3.Connection")
 _SCRATCH_ADDRESS = re.compile(r"(?:sqlite[\w+]*:///?)?(?::memory:|file::memory:.*|.*mode=memory.*|/tmp/.*|)", re.DOTALL)
 _CHANGES_DATA = re.compile(r"\b(?:drop|delete|truncate|update|alter|merge|replace|overwrite|program)\b", re.IGNORECASE)
 _CREATES = re.compile(r"\bcreate\s++(?:temp\w*+\s++)?table\s++(\w++)(?=\s*+\()", re.IGNORECASE)
+_ADDS_COLUMN = re.compile(r"\balter\s++table\s++\w++\s++add\s++column\s++(?!if\b)(\w++)", re.IGNORECASE)
 _SERVER_DRIVERS = frozenset(
     "psycopg psycopg2 asyncpg pg8000 pymysql mysql MySQLdb mariadb pyodbc pymssql oracledb sqlalchemy django".split()
 )
@@ -99,7 +100,7 @@ def _execute(call: Invocation) -> Value | None:
     find = _CHANGES_DATA.match if call.verb in _MAY_NOT_BE_SQL else _CHANGES_DATA.search
     created, first = call.walk.created_tables, len(call.reading.effects)
     if find(statement.lstrip()):
-        # The SQL reader spares a table that the same text made, so it is shown what earlier calls made.
+        # The SQL reader spares a table or column that the same text made, so it is shown what earlier calls made.
         earlier = [created[word] for word in dict.fromkeys(_WORD.findall(statement)) if word in created]
         with _acting(call):
             call.reading.run_code("sql", join([*earlier, statement]), call.verb)
@@ -109,6 +110,7 @@ def _execute(call: Invocation) -> Value | None:
         call.walk.rebuilds.follow(statement, call.reading.effects[first:])
     if not call.reading.saved:
         created.update((found[1], f"{found[0]} (id int);\n") for found in _CREATES.finditer(statement))
+        created.update((found[1], f"{found[0]} int;\n") for found in _ADDS_COLUMN.finditer(statement))
     return None
 
 

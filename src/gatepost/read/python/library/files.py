@@ -179,7 +179,7 @@ def _write_all(call: Invocation) -> None:
 @describes("os", "mkdir makedirs", acts=True)
 @describes("pathlib.Path", "mkdir touch", acts=True)
 def _create(call: Invocation) -> None:
-    call.reading.write(call.path(0, "path", "name"), append=True)
+    call.reading.create(call.path(0, "path", "name"))
 
 
 @describes("os", "truncate", acts=True)
