@@ -17,6 +17,10 @@ def glimpse(arguments: object) -> str:
     """The start of a call, for a list. It says how much it leaves out."""
     values = list(arguments.values()) if isinstance(arguments, dict) else []
     text = values[0] if len(values) == 1 and isinstance(values[0], str) else json.dumps(arguments, ensure_ascii=False)
+    return shortened(text)
+
+
+def shortened(text: str) -> str:
     cut = len(text) - _GLIMPSE
     return f"{text[:_GLIMPSE]} [and {counted(cut, 'more character')}]" if cut > 0 else text
 

@@ -11,11 +11,15 @@ from gatepost.record.recorder import Recorder
 from gatepost.server.access import accounts, keys, passwords
 from gatepost.server.catalog.indexing import index_all
 from gatepost.server.catalog.verification import verify_now
+from gatepost.server.fleet import policies
 from gatepost.vet.definitions.pins import ServerPins
 
 ADMIN = "admin"
 
 _POLICY = """\
+[record]
+keep = "all"
+
 [reviews]
 two_people_from_stakes = 100_000
 
@@ -43,12 +47,15 @@ then = "auto"
 
 
 def fill(folder: str, password: str) -> None:
-    with Gate(policy=tomllib.loads(_POLICY), state_dir=folder) as gate:
+    with Gate(policy=tomllib.loads(_POLICY), state_dir=folder, url="") as gate:
         with turned_back() as clock:
             agents = Agents(gate, clock)
             agents.start(8 * DAY)
             _set_up(gate.recorder, password)
             _see_tools(gate.recorder, "")
+            policies.change(gate.recorder, _POLICY.replace("5000", "10_000"), ADMIN, "The first envelopes")
+            clock.wait(5 * HOUR)
+            policies.change(gate.recorder, _POLICY, ADMIN, "Halve what the loan agent decides alone")
             _past_week(agents)
             _delegation(agents)
             _waiting(agents)

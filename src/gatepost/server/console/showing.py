@@ -26,9 +26,9 @@ def revealed(text: str) -> Markup:
     return Markup().join(pieces)
 
 
-def verbatim(text: str) -> Markup:
+def verbatim(text: object) -> Markup:
     """For a form's value, which must come back as it was."""
-    return escape(text.encode(errors="replace").decode())
+    return escape(str(text).encode(errors="replace").decode())
 
 
 def _is_unseen(character: str) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from litestar import Request, Response
-from litestar.enums import MediaType, RequestEncodingType
-from litestar.params import Body
+from litestar.di import NamedDependency
+from litestar.enums import MediaType
 from litestar.response import Redirect
 from litestar.utils.scope.state import ScopeState
 from markupsafe import Markup
@@ -25,7 +25,6 @@ from gatepost.store.halts import Halt
 T = TypeVar("T")
 
 Page = Response[Any]
-FORM = Body(media_type=RequestEncodingType.URL_ENCODED)
 _TOKEN = Markup('<input type="hidden" name="{}" value="{}">')
 
 
@@ -38,7 +37,7 @@ class Status(Struct, frozen=True):
 
 
 class Visit:
-    def __init__(self, request: Request[Principal, Any, Any], service: Service) -> None:
+    def __init__(self, request: Request[Principal, Any, Any], service: NamedDependency[Service]) -> None:
         self.request, self.service, self.user = request, service, request.user
 
     async def run(self, work: Callable[[Recorder], T]) -> T:

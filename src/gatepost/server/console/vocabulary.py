@@ -13,7 +13,7 @@ from gatepost.oversight.halts import halted
 from gatepost.oversight.shown_call import marked_lines, shown_fields
 from gatepost.oversight.words import consequence, is_trial, stakes_in_words, state_in_words
 from gatepost.record.entry import now
-from gatepost.record.export.words import UNREADABLE, as_data, happening, verb
+from gatepost.record.export.words import UNREADABLE, as_data, verb
 from gatepost.record.moments import as_datetime, moment
 from gatepost.server.access.passwords import SHORTEST
 from gatepost.server.access.roles import ADMINS, AUDITORS, REVIEWERS
@@ -36,7 +36,7 @@ FILTERS = {
     "json": partial(json.dumps, ensure_ascii=False),
     "number": "{:,}".format,
     **_by_name(showing.revealed, showing.verbatim, spelled_out),
-    **_by_name(wording.capitalised, wording.distinct_findings, wording.in_a_line, wording.sentence),
+    **_by_name(wording.capitalised, wording.gist, wording.distinct_findings, wording.in_a_line, wording.sentence),
 }
 
 GLOBALS: dict[str, Any] = {
@@ -49,6 +49,6 @@ GLOBALS: dict[str, Any] = {
     "UNREADABLE": UNREADABLE,
     **_by_name(asset, as_datetime, counted, moment, now, roughly),
     **_by_name(consequence, is_trial, marked_lines, shown_fields, stakes_in_words, state_in_words),
-    **_by_name(as_data, flag_in_words, halted, happening, left_in_words, subject, verb),
-    **_by_name(wording.caveats, wording.has_answered, wording.remarks, wording.too_late),
+    **_by_name(as_data, flag_in_words, halted, left_in_words, subject, verb),
+    **_by_name(wording.caveats, wording.has_answered, wording.headline, wording.remarks, wording.too_late),
 }

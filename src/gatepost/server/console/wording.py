@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from gatepost.gate.remote.views import Review
 from gatepost.oversight.kept_call import EFFECTS_KEPT, KeptCall, KeptFinding, is_altered
 from gatepost.oversight.requests import Request
-from gatepost.oversight.shown_call import glimpse
-from gatepost.record.entry import Decided
+from gatepost.oversight.shown_call import shortened, shown_fields
+from gatepost.record.entry import Changed, Decided, Gap, Step
+from gatepost.record.export.words import happening
 from gatepost.record.history import Line
 from gatepost.server.access.roles import Principal
 
@@ -16,7 +17,7 @@ TAGS = {
     "review": "Held",
     "deny": "Denied",
     "defer": "Deferred",
-    "used": "Approved, ran",
+    "used": "Approved, used",
     "held": "Waiting",
     "pinned": "In use",
 }
@@ -51,7 +52,28 @@ def sentence(text: str) -> str:
 
 
 def in_a_line(review: Review) -> str:
-    return glimpse(review.call.input) if review.call else review.problem or "Its arguments are no longer kept."
+    return gist(review.call.input) if review.call else review.problem or "Its arguments are no longer kept."
+
+
+def gist(arguments: object) -> str:
+    """The start of a call, for a list. It says how much it leaves out."""
+    fields = [(field, value) for field, value, _ in shown_fields(arguments, ())]
+    if len(fields) == 1 and isinstance(fields[0][1], str):
+        return shortened(fields[0][1])
+    return shortened(", ".join(f"{field}: {value}" for field, value in fields))
+
+
+def headline(entry: Decided | Changed | Step | Gap) -> str:
+    match entry:
+        case Decided():
+            return happening(entry)
+        case Step(step="custom", labels={"name": str(name)}):
+            return capitalised(name.replace("_", " "))
+        case Step(step="action", labels={"outcome": str(outcome)}):
+            return f"Outcome: {outcome}"
+        case Step(step="case_closed", labels={"status": "ok"}):
+            return "Case closed"
+    return capitalised(happening(entry))
 
 
 def distinct_findings(findings: Iterable[KeptFinding]) -> list[KeptFinding]:
@@ -85,9 +107,9 @@ def has_answered(request: Request, user: Principal) -> bool:
 def too_late(request: Request) -> str:
     """Why a request that was pending a moment ago no longer is."""
     if request.state == "expired":
-        return "This request has expired. The call did not run."
+        return f"This request has expired.{'' if request.sampled else ' The call did not run.'}"
     if request.state == "closed" and not request.sampled:
         return "This request was dealt with elsewhere, and is closed."
     last = request.answers[-1]
-    ran = " The call has run." if request.state == "used" else ""
+    ran = " The call was let through." if request.state == "used" else ""
     return f"It was {'approved' if last.approves else 'rejected'} by {last.by} while you had it open.{ran}"

@@ -1,8 +1,9 @@
 """The delegation tree, and halts."""
 
-from typing import Annotated
 
 from litestar import get, post
+from litestar.di import NamedDependency
+from litestar.params import URLEncodedBody
 from msgspec import Struct
 
 from gatepost.gate.remote.views import Name, Text
@@ -11,7 +12,7 @@ from gatepost.oversight.desk import Desk
 from gatepost.oversight.doubts import doubt_about_halt
 from gatepost.server.access.roles import ADMINS, READERS, REVIEWERS
 from gatepost.server.catalog import standing
-from gatepost.server.console.visit import FORM, Page, Visit, see
+from gatepost.server.console.visit import Page, Visit, see
 
 
 class AboutGrant(Struct):
@@ -25,29 +26,29 @@ class AboutAgent(Struct):
 
 
 @get("/delegation", opt=READERS)
-async def show_delegation(visit: Visit) -> Page:
+async def show_delegation(visit: NamedDependency[Visit]) -> Page:
     return await visit.page("delegation.html", delegations=await visit.run(standing.delegations))
 
 
 @post("/delegation/revoke", opt=REVIEWERS)
-async def revoke(visit: Visit, data: Annotated[AboutGrant, FORM]) -> Page:
+async def revoke(visit: NamedDependency[Visit], data: URLEncodedBody[AboutGrant]) -> Page:
     await visit.run(lambda recorder: Desk(recorder).revoke(data.grant, by=visit.user.name, why=data.why))
     return see("/delegation", done="revoked")
 
 
 @post("/delegation/renew", opt=ADMINS)
-async def renew(visit: Visit, data: Annotated[AboutGrant, FORM]) -> Page:
+async def renew(visit: NamedDependency[Visit], data: URLEncodedBody[AboutGrant]) -> Page:
     await visit.run(lambda recorder: Desk(recorder).renew(data.grant, by=visit.user.name, why=data.why))
     return see("/delegation", done="renewed")
 
 
 @get("/halts", opt=READERS)
-async def show_halts(visit: Visit) -> Page:
+async def show_halts(visit: NamedDependency[Visit]) -> Page:
     return await visit.page("halts.html")
 
 
 @post("/halts", opt=REVIEWERS)
-async def halt(visit: Visit, data: Annotated[AboutAgent, FORM]) -> Page:
+async def halt(visit: NamedDependency[Visit], data: URLEncodedBody[AboutAgent]) -> Page:
     if not (agent := data.agent.strip()):
         return await visit.page("halts.html", GatepostError("say which agent to halt"))
     await visit.run(lambda recorder: Desk(recorder).halt(agent, by=visit.user.name, why=data.why))
@@ -59,7 +60,7 @@ async def halt(visit: Visit, data: Annotated[AboutAgent, FORM]) -> Page:
 
 
 @post("/halts/resume", opt=REVIEWERS)
-async def resume(visit: Visit, data: Annotated[AboutAgent, FORM]) -> Page:
+async def resume(visit: NamedDependency[Visit], data: URLEncodedBody[AboutAgent]) -> Page:
     lifted = await visit.attempt(lambda recorder: Desk(recorder).resume(data.agent, by=visit.user.name, why=data.why))
     if isinstance(lifted, GatepostError):
         return await visit.page("halts.html", lifted)

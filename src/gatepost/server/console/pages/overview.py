@@ -3,6 +3,8 @@
 from typing import Literal
 
 from litestar import get
+from litestar.di import NamedDependency
+from litestar.params import FromQuery
 
 from gatepost.server.access.roles import READERS
 from gatepost.server.catalog.overview import overview
@@ -17,7 +19,9 @@ _PERIODS: dict[str, tuple[Literal["hour", "day"], int]] = {
 
 
 @get("/overview", opt=READERS)
-async def show_overview(visit: Visit, period: Literal["day", "week", "month"] = "week") -> Page:
+async def show_overview(
+    visit: NamedDependency[Visit], period: FromQuery[Literal["day", "week", "month"]] = "week"
+) -> Page:
     found = await visit.run(lambda recorder: overview(recorder, *_PERIODS[period]))
     calls, stops = columns(found.periods, ["calls"]), columns(found.periods, STOPS)
     return await visit.page("overview.html", overview=found, period=period, calls_chart=calls, stops_chart=stops)

@@ -1,8 +1,9 @@
 """API keys, accounts, and one's own account."""
 
-from typing import Annotated
 
 from litestar import get, post
+from litestar.di import NamedDependency
+from litestar.params import FromPath, URLEncodedBody
 from msgspec import Struct
 
 from gatepost.gate.remote.views import Text
@@ -10,7 +11,7 @@ from gatepost.model.errors import GatepostError
 from gatepost.server.access import accounts, keys, passwords
 from gatepost.server.access.names import is_local
 from gatepost.server.access.roles import ADMINS, READERS
-from gatepost.server.console.visit import FORM, Page, Visit, see
+from gatepost.server.console.visit import Page, Visit, see
 
 
 class Fields(Struct):
@@ -23,12 +24,12 @@ class Fields(Struct):
 
 
 @get("/keys", opt=ADMINS)
-async def show_keys(visit: Visit) -> Page:
+async def show_keys(visit: NamedDependency[Visit]) -> Page:
     return await _keys_page(visit, None, Fields())
 
 
 @post("/keys", opt=ADMINS)
-async def create_key(visit: Visit, data: Annotated[Fields, FORM]) -> Page:
+async def create_key(visit: NamedDependency[Visit], data: URLEncodedBody[Fields]) -> Page:
     name, agents = data.name.strip(), [each.strip() for each in data.agents.split(",") if each.strip()]
     made = await visit.attempt(lambda recorder: keys.create(recorder, name, data.role, agents, by=visit.user.name))
     if isinstance(made, GatepostError):
@@ -37,18 +38,18 @@ async def create_key(visit: Visit, data: Annotated[Fields, FORM]) -> Page:
 
 
 @post("/keys/{key_id:str}/revoke", opt=ADMINS)
-async def revoke_key(visit: Visit, key_id: str) -> Page:
+async def revoke_key(visit: NamedDependency[Visit], key_id: FromPath[str]) -> Page:
     await visit.run(lambda recorder: keys.revoke(recorder, key_id, by=visit.user.name))
     return see("/keys", done="key-revoked")
 
 
 @get("/people", opt=ADMINS)
-async def show_people(visit: Visit) -> Page:
+async def show_people(visit: NamedDependency[Visit]) -> Page:
     return await _people_page(visit, None, Fields())
 
 
 @post("/people", opt=ADMINS)
-async def add_person(visit: Visit, data: Annotated[Fields, FORM]) -> Page:
+async def add_person(visit: NamedDependency[Visit], data: URLEncodedBody[Fields]) -> Page:
     try:
         hashed = await _hashed(data.password)
         await visit.run(lambda recorder: accounts.add(recorder, data.name, data.role, hashed, by=visit.user.name))
@@ -58,26 +59,26 @@ async def add_person(visit: Visit, data: Annotated[Fields, FORM]) -> Page:
 
 
 @post("/people/role", opt=ADMINS)
-async def change_role(visit: Visit, data: Annotated[Fields, FORM]) -> Page:
+async def change_role(visit: NamedDependency[Visit], data: URLEncodedBody[Fields]) -> Page:
     await visit.run(lambda recorder: accounts.set_role(recorder, data.name, data.role, by=visit.user.name))
     return see("/people", done="role")
 
 
 @post("/people/password", opt=ADMINS)
-async def reset_password(visit: Visit, data: Annotated[Fields, FORM]) -> Page:
+async def reset_password(visit: NamedDependency[Visit], data: URLEncodedBody[Fields]) -> Page:
     hashed = await _hashed(data.password)
     await visit.run(lambda recorder: accounts.set_password(recorder, data.name, hashed, by=visit.user.name))
     return see("/people", done="password")
 
 
 @post("/people/remove", opt=ADMINS)
-async def remove_person(visit: Visit, data: Annotated[Fields, FORM]) -> Page:
+async def remove_person(visit: NamedDependency[Visit], data: URLEncodedBody[Fields]) -> Page:
     await visit.run(lambda recorder: accounts.remove(recorder, data.name, by=visit.user.name))
     return see("/people", done="person-removed")
 
 
 @get("/account", opt=READERS)
-async def show_account(visit: Visit) -> Page:
+async def show_account(visit: NamedDependency[Visit]) -> Page:
     return await visit.page("account.html", is_local=is_local(visit.user.name))
 
 

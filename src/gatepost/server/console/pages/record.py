@@ -1,8 +1,9 @@
 """The record: searching it, an entry, cases, export, and whether it verifies."""
 
-from typing import Annotated
 
 from litestar import get, post
+from litestar.di import NamedDependency
+from litestar.params import FromPath, FromQuery, URLEncodedBody
 from msgspec import Struct
 
 from gatepost.gate.remote.views import Text, Verification
@@ -16,7 +17,7 @@ from gatepost.record.selection import Selection
 from gatepost.server.access.roles import AUDITORS, READERS
 from gatepost.server.api.parameters import Before
 from gatepost.server.catalog import cases, long_work, search, verification
-from gatepost.server.console.visit import FORM, Page, Visit, see
+from gatepost.server.console.visit import Page, Visit, see
 
 
 class KeptCheckpoint(Struct):
@@ -24,7 +25,7 @@ class KeptCheckpoint(Struct):
 
 
 @get("/record", opt=READERS)
-async def show_record(visit: Visit, before: Before = None) -> Page:
+async def show_record(visit: NamedDependency[Visit], before: Before = None) -> Page:
     filters = _filters(visit)
     found = await visit.attempt(lambda recorder: search.search(recorder, Selection(**filters), before))
     if isinstance(found, GatepostError):
@@ -33,30 +34,32 @@ async def show_record(visit: Visit, before: Before = None) -> Page:
 
 
 @get("/record/{seq:int}", opt=READERS)
-async def show_entry(visit: Visit, seq: int) -> Page:
+async def show_entry(visit: NamedDependency[Visit], seq: FromPath[int]) -> Page:
     found = await visit.run(lambda recorder: search.entry(recorder, seq))
     call = kept_call(found.values) if isinstance(found.line.entry, Decided) else None
     return await visit.page("entry.html", line=found.line, values=found.values, call=call, problem=found.problem)
 
 
 @get("/cases", opt=READERS)
-async def show_cases(visit: Visit, before: Before = None) -> Page:
+async def show_cases(visit: NamedDependency[Visit], before: Before = None) -> Page:
     return await visit.page("cases.html", found=await visit.run(lambda recorder: cases.recent_cases(recorder, before)))
 
 
 @get("/cases/{case:str}", opt=READERS)
-async def show_case(visit: Visit, case: str, before: Before = None) -> Page:
+async def show_case(visit: NamedDependency[Visit], case: FromPath[str], before: Before = None) -> Page:
     timeline = await visit.run(lambda recorder: cases.timeline(recorder, case, before))
     return await visit.page("case.html", timeline=timeline)
 
 
 @get("/export", opt=AUDITORS)
-async def show_export(visit: Visit) -> Page:
+async def show_export(visit: NamedDependency[Visit]) -> Page:
     return await visit.page("export.html", filters=_filters(visit))
 
 
 @get("/export/file", opt=AUDITORS)
-async def download(visit: Visit, format: str = "html", values: bool = False) -> Page:
+async def download(
+    visit: NamedDependency[Visit], format: FromQuery[str] = "html", values: FromQuery[bool] = False
+) -> Page:
     """The API sends the file. A mistake is caught first, so that it shows on the form."""
     filters = _filters(visit)
     found = await visit.attempt(lambda recorder: search.search(recorder, Selection(**filters), limit=1))
@@ -68,12 +71,12 @@ async def download(visit: Visit, format: str = "html", values: bool = False) -> 
 
 
 @get("/integrity", opt=READERS)
-async def show_integrity(visit: Visit) -> Page:
+async def show_integrity(visit: NamedDependency[Visit]) -> Page:
     return await _integrity_page(visit, verification=await visit.run(verification.last_verification))
 
 
 @post("/integrity", opt=AUDITORS)
-async def verify(visit: Visit, data: Annotated[KeptCheckpoint, FORM]) -> Page:
+async def verify(visit: NamedDependency[Visit], data: URLEncodedBody[KeptCheckpoint]) -> Page:
     def work(recorder: Recorder) -> Verification:
         with long_work.a_turn():
             return verification.verify_now(recorder, data.checkpoint or None)

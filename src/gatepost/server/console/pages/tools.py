@@ -1,27 +1,28 @@
 """MCP tools that have changed or look suspect."""
 
-from typing import Annotated
 
 from litestar import get, post
+from litestar.di import NamedDependency
+from litestar.params import FromPath, FromQuery, URLEncodedBody
 
 from gatepost.record.recorder import Recorder
 from gatepost.server.access.roles import READERS, REVIEWERS
 from gatepost.server.catalog import standing
 from gatepost.server.console.pages.reviews import Answer
-from gatepost.server.console.visit import FORM, Page, Visit, see
+from gatepost.server.console.visit import Page, Visit, see
 from gatepost.vet.definitions import pins
 from gatepost.vet.definitions.pins import Pin, Standing, State
 from gatepost.vet.definitions.words import difference
 
 
 @get("/tools", opt=READERS)
-async def show_tools(visit: Visit, show: State = "held") -> Page:
+async def show_tools(visit: NamedDependency[Visit], show: FromQuery[State] = "held") -> Page:
     found = await visit.run(lambda recorder: standing.pins(recorder, [show]))
     return await visit.page("tools.html", pins=found, show=show)
 
 
 @get("/tools/{pin_id:str}", opt=READERS)
-async def show_tool(visit: Visit, pin_id: str) -> Page:
+async def show_tool(visit: NamedDependency[Visit], pin_id: FromPath[str]) -> Page:
     found = await visit.run(lambda recorder: standing.pin(recorder, pin_id))
     changes, whole = difference(Standing(found.pin, found.earlier)), difference(Standing(found.pin, None))
     unsigned = (f" {line[1:]}" for line in whole)
@@ -29,7 +30,7 @@ async def show_tool(visit: Visit, pin_id: str) -> Page:
 
 
 @post("/tools/{pin_id:str}", opt=REVIEWERS)
-async def answer_tool(visit: Visit, pin_id: str, data: Annotated[Answer, FORM]) -> Page:
+async def answer_tool(visit: NamedDependency[Visit], pin_id: FromPath[str], data: URLEncodedBody[Answer]) -> Page:
     def answer(recorder: Recorder) -> Pin:
         with recorder.changing() as store:
             return pins.answer(store, recorder.key, pin_id, data.answer == "approve", visit.user.name, data.note)
