@@ -4,17 +4,16 @@
 
 Both records span 30 days of the same traffic: cases of about 25 entries, four at a time, with their outcomes, requests
 and finished delegates. Each has the same few rare entries and pending requests, and 100 entries that are not indexed
-yet. The two servers are asked in turns over loopback, and the median time counts.
+yet. The two servers are asked in turns over loopback, and the best time counts, since the machine may be busy.
 """
 
 import random
-import statistics
 import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from msgspec import json
@@ -176,9 +175,8 @@ def seconds(connection, key, path):
     began = time.perf_counter()
     connection.request("GET", path, headers={"Authorization": f"Bearer {key}"})
     response = connection.getresponse()
-    body = response.read()
-    assert response.status == 200, (path, response.status, body[:300])
-    return time.perf_counter() - began
+    response.read()
+    return time.perf_counter() - began if response.status == 200 else None
 
 
 def main(engine="sqlite", short="10000", long="1000000"):
@@ -197,10 +195,15 @@ def main(engine="sqlite", short="10000", long="1000000"):
             port = stack.enter_context(server).settings.port
             connection = stack.enter_context(closing(HTTPConnection("127.0.0.1", port)))
             askers.append((connection, server.key("reader", "admin"), samples))
+        timings = {path: [] for path in PATHS}
+        for _, path in product(range(ROUNDS), PATHS):
+            timings[path].append([seconds(to, key, path.format(**fields)) for to, key, fields in askers])
         print(f"{engine:<52}{int(short):>11,}{int(long):>11,}   ratio")
-        for path in PATHS:
-            times = [[seconds(to, key, path.format(**fields)) for to, key, fields in askers] for _ in range(ROUNDS)]
-            few, many = (statistics.median(column) * 1000 for column in zip(*times, strict=True))
+        for path, times in timings.items():
+            if any(None in pair for pair in times):
+                print(f"{path:<52}FAILED")
+                continue
+            few, many = (min(column) * 1000 for column in zip(*times, strict=True))
             print(f"{path:<52}{few:>8.2f} ms{many:>8.2f} ms{many / few:>8.2f}")
 
 

@@ -173,6 +173,14 @@ def test_the_index_follows_an_archive(recorder, tmp_path):
         entry(recorder, 1)
 
 
+def test_entries_of_many_kinds_are_indexed_a_few_at_a_time(recorder):
+    deep = "/".join("a" * 500)
+    add(recorder, *(decided(f"agent-{number}", f"tool-{number}") for number in range(2000)), decided(deep))
+    assert index_batch(recorder) and index_batch(recorder) and not index_batch(recorder, 1)
+    for agent, seqs in (("agent-7", [8]), (deep, [2001]), (f"{deep}/b", [])):
+        assert [line.seq for line in every_line(recorder, Selection(agent=agent))] == seqs
+
+
 def test_odd_times_do_not_stop_the_index(recorder):
     add(recorder, decided(time=2**63 - 1), decided(time=-5), decided(time=10**30), decided())
     index_all(recorder)

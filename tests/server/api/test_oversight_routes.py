@@ -1,5 +1,7 @@
 import pytest
 from gate_support import DROP, LS
+from msgspec import json
+from msgspec.structs import replace
 
 from gatepost import Authority
 from gatepost.gate.remote.client import Client
@@ -7,6 +9,7 @@ from gatepost.gate.remote.desk import RemoteDesk
 from gatepost.model.durations import SECOND
 from gatepost.model.errors import Absent, OversightError
 from gatepost.oversight.desk import Desk
+from gatepost.record.kept import keep_as_they_are
 from gatepost.server.catalog.indexing import index_all
 from gatepost.vet.definitions.pins import ServerPins
 
@@ -60,6 +63,18 @@ def test_the_queue_is_paged_and_its_token_follows_it(server, gate_on, clock):
     clock(2 * 24 * 3600)
     found = {state: ids(http.get(f"/v1/reviews?state={state}").json()) for state in ("pending", "expired", "past")}
     assert found == {"pending": [], "expired": held[:0:-1], "past": held[::-1]}
+
+
+def test_a_damaged_request_does_not_hide_the_others(server, gate_on):
+    gate, recorder = gate_on(), server.recorder()
+    changed, odd, _ = (gate.desk.review(gate.check(*DROP, agent=agent).review) for agent in "abc")
+    no_call = keep_as_they_are({"input": {}, "findings": 1}, 100 * SECOND)
+    with recorder.changing() as store:
+        for request in (changed, odd):
+            store.database.execute("UPDATE kept SET body = ? WHERE entry = ?", (no_call.body, request.entry))
+        store.reviews.update(odd.id, odd.state, odd.expires, json.encode(replace(odd, kept=no_call.digest)))
+    problems = [each["problem"] for each in server.http("reviewer").get("/v1/reviews").json()["reviews"]]
+    assert "have been changed" in problems[0] and "not a call" in problems[1] and problems[2] == ""
 
 
 def test_a_remote_desk_does_what_a_desk_does(server, gate_on):

@@ -91,11 +91,12 @@ def test_a_changed_record_fails_from_afar(server, remote, gate_on, tmp_path):
     assert remote("export", str(tmp_path / "bundle")).status == 1 and not (tmp_path / "bundle").exists()
 
 
-def test_other_commands_refuse_a_server(gatepost, monkeypatch, dead_proxy, state_home):
+def test_other_commands_refuse_a_server(gatepost, project, monkeypatch, dead_proxy, state_home):
+    (project / "new.toml").write_text("")
     monkeypatch.setenv("GATEPOST_URL", dead_proxy)
     monkeypatch.setenv("GATEPOST_API_KEY", "unused")
     for command in (
-        "replay",
+        "replay --policy new.toml",
         "policy suggest",
         "record rotate",
         "record archive old --before 1d",

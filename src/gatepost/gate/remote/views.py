@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, ValidationError
 
 from gatepost.authority.tree import Node
 from gatepost.oversight.kept_call import KeptCall, kept_call
@@ -39,7 +39,10 @@ def with_kept(store: Store, request: Request) -> Review:
         notes = [str(values_of(store, answer).get("why", "")) for answer in request.answers]
         return Review(request, kept_call(values_of(store, request)), notes)
     except ValuesChanged as error:  # One damaged request must not hide the others.
-        return Review(request, None, [""] * len(request.answers), str(error))
+        problem = str(error)
+    except (ValidationError, KeyError, TypeError):
+        problem = "what its agent sent to be kept is not a call"
+    return Review(request, None, [""] * len(request.answers), problem)
 
 
 class Waiting(Struct, frozen=True):

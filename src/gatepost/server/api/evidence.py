@@ -3,8 +3,9 @@
 from typing import Annotated, Any
 
 from litestar import Request, get, post
-from litestar.di import Provide
-from litestar.params import Dependency, Parameter
+from litestar.di import NamedDependency, Provide
+from litestar.openapi import ResponseSpec
+from litestar.params import FromQuery, JSONBody, QueryParameter, SkipValidation
 from litestar.response import Stream
 
 from gatepost.gate.remote.views import (
@@ -22,6 +23,7 @@ from gatepost.record.selection import Selection
 from gatepost.server.access.roles import ADMINS, AUDITORS, READERS, Principal
 from gatepost.server.api.parameters import selection_in_query
 from gatepost.server.catalog import long_work, verification
+from gatepost.server.errors import Failure
 from gatepost.server.service import Service
 
 _DOWNLOAD = "application/octet-stream"
@@ -33,13 +35,14 @@ _DOWNLOAD = "application/octet-stream"
     opt=AUDITORS,
     tags=["record"],
     media_type=_DOWNLOAD,
+    responses={409: ResponseSpec(Failure, generate_examples=False, description="The record does not verify.")},
     dependencies={"selection": Provide(selection_in_query)},
 )
 async def export_record(
-    service: Service,
-    selection: Annotated[Selection, Dependency(skip_validation=True)],
-    format: Format = "bundle",
-    values: Annotated[bool, Parameter(description="Whether to include the values that are kept.")] = True,
+    service: NamedDependency[Service],
+    selection: NamedDependency[SkipValidation[Selection]],
+    format: FromQuery[Format] = "bundle",
+    values: Annotated[bool, QueryParameter(description="Whether to include the values that are kept.")] = True,
 ) -> Stream:
     """A file of the entries that meet every condition. The header `Gatepost-Entries` counts them."""
     export = await service.run(lambda recorder: long_work.export(recorder, selection, format, values))
@@ -52,25 +55,25 @@ async def export_record(
 
 
 @get("/v1/record/checkpoint", opt=READERS, tags=["record"])
-async def get_checkpoint(service: Service) -> SignedCheckpoint:
+async def get_checkpoint(service: NamedDependency[Service]) -> SignedCheckpoint:
     """Seal every entry, and give the signed checkpoint, to be kept elsewhere."""
     return SignedCheckpoint(await service.run(lambda recorder: Record(recorder).checkpoint()))
 
 
 @get("/v1/record/keys", opt=READERS, tags=["record"])
-async def get_public_keys(service: Service) -> list[str]:
+async def get_public_keys(service: NamedDependency[Service]) -> list[str]:
     """Oldest first. The last one signs now, and the first verifies whatever any of them signed."""
     return await service.run(lambda recorder: Record(recorder).public_keys())
 
 
 @get("/v1/record/verification", opt=READERS, tags=["record"])
-async def get_verification(service: Service) -> Verification | None:
+async def get_verification(service: NamedDependency[Service]) -> Verification | None:
     """The last verification of the whole record, or null if none has ended yet."""
     return await service.run(verification.last_verification)
 
 
 @post("/v1/record/verification", opt=AUDITORS, tags=["record"], status_code=200)
-async def verify_record(service: Service, data: VerifyOrder) -> Verification:
+async def verify_record(service: NamedDependency[Service], data: JSONBody[VerifyOrder]) -> Verification:
     """Verify the whole record now. It has verified if `faults` is empty."""
 
     def work(recorder: Recorder) -> Verification:
@@ -81,7 +84,9 @@ async def verify_record(service: Service, data: VerifyOrder) -> Verification:
 
 
 @post("/v1/record/erase", opt=ADMINS, tags=["record"], status_code=200)
-async def erase_case(service: Service, request: Request[Principal, Any, Any], data: EraseOrder) -> Erased:
+async def erase_case(
+    service: NamedDependency[Service], request: Request[Principal, Any, Any], data: JSONBody[EraseOrder]
+) -> Erased:
     """Erase the values kept for a case, or for all with a client's reference. The entries stay, and still verify."""
 
     def work(recorder: Recorder) -> Erased:

@@ -3,8 +3,8 @@
 from typing import Annotated, Literal
 
 from litestar import get
-from litestar.di import Provide
-from litestar.params import Dependency, Parameter
+from litestar.di import NamedDependency, Provide
+from litestar.params import FromPath, FromQuery, QueryParameter, SkipValidation
 
 from gatepost.gate.remote.views import Cases, EntryWithValues, Found, Overview, Timeline
 from gatepost.record.selection import Selection
@@ -16,8 +16,8 @@ from gatepost.server.service import Service
 
 @get("/v1/record", opt=READERS, tags=["record"], dependencies={"selection": Provide(selection_in_query)})
 async def search_record(
-    service: Service,
-    selection: Annotated[Selection, Dependency(skip_validation=True)],
+    service: NamedDependency[Service],
+    selection: NamedDependency[SkipValidation[Selection]],
     before: Before = None,
     limit: Limit = 50,
 ) -> Found:
@@ -26,28 +26,30 @@ async def search_record(
 
 
 @get("/v1/record/entries/{seq:int}", opt=READERS, tags=["record"])
-async def get_entry(service: Service, seq: int) -> EntryWithValues:
+async def get_entry(service: NamedDependency[Service], seq: FromPath[int]) -> EntryWithValues:
     """One entry, with the values that are still kept for it."""
     return await service.run(lambda recorder: search.entry(recorder, seq))
 
 
 @get("/v1/record/cases", opt=READERS, tags=["record"])
-async def list_cases(service: Service, before: Before = None, limit: Limit = 25) -> Cases:
+async def list_cases(service: NamedDependency[Service], before: Before = None, limit: Limit = 25) -> Cases:
     """Cases, the last to open first."""
     return await service.run(lambda recorder: cases.recent_cases(recorder, before, limit))
 
 
 @get("/v1/record/cases/{case_id:str}", opt=READERS, tags=["record"])
-async def get_case(service: Service, case_id: str, before: Before = None, limit: Limit = 200) -> Timeline:
+async def get_case(
+    service: NamedDependency[Service], case_id: FromPath[str], before: Before = None, limit: Limit = 200
+) -> Timeline:
     """The newest entries of a case, oldest first, with their values."""
     return await service.run(lambda recorder: cases.timeline(recorder, case_id, before, limit))
 
 
 @get("/v1/overview", opt=READERS, tags=["record"])
 async def get_overview(
-    service: Service,
-    by: Literal["hour", "day"] = "hour",
-    periods: Annotated[int, Parameter(ge=1, le=400, description="How many hours or days, up to now.")] = 24,
+    service: NamedDependency[Service],
+    by: FromQuery[Literal["hour", "day"]] = "hour",
+    periods: Annotated[int, QueryParameter(ge=1, le=400, description="How many hours or days, up to now.")] = 24,
 ) -> Overview:
     """Calls and stops over time, the noisiest rules, time to review and open requests."""
     return await service.run(lambda recorder: overview.overview(recorder, by, periods))

@@ -3,7 +3,8 @@
 from typing import Annotated, Any
 
 from litestar import Request, get, post
-from litestar.params import Parameter
+from litestar.di import NamedDependency
+from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 
 from gatepost.gate.remote.views import Note, Queue, Review, ReviewInContext, Waiting, with_kept
 from gatepost.model.errors import OversightError
@@ -18,9 +19,9 @@ from gatepost.server.service import Service
 
 @get("/v1/reviews", opt=READERS, tags=["reviews"])
 async def list_reviews(
-    service: Service,
-    shown: Annotated[queue.Shown, Parameter(query="state", description="`past` is any but `pending`.")] = "pending",
-    after: Annotated[str | None, Parameter(max_length=100, description="The `next` of the page before.")] = None,
+    service: NamedDependency[Service],
+    shown: Annotated[queue.Shown, QueryParameter(name="state", description="`past` is any but `pending`.")] = "pending",
+    after: Annotated[str | None, QueryParameter(max_length=100, description="The `next` of the page before.")] = None,
     limit: Limit = 50,
 ) -> Queue:
     """Pending requests come in the order in which they expire. Any others come the other way round."""
@@ -28,31 +29,41 @@ async def list_reviews(
 
 
 @get("/v1/reviews/waiting", opt=READERS, tags=["reviews"])
-async def count_waiting(service: Service) -> Waiting:
+async def count_waiting(service: NamedDependency[Service]) -> Waiting:
     """How many requests are pending, and a token that changes when the queue does."""
     return await service.run(queue.waiting)
 
 
 @get("/v1/reviews/{request_id:str}", opt=READERS, tags=["reviews"])
-async def get_review(service: Service, request_id: str) -> ReviewInContext:
+async def get_review(service: NamedDependency[Service], request_id: FromPath[str]) -> ReviewInContext:
     """A request with its call, its answers and the agent's steps so far."""
     return await service.run(lambda recorder: queue.review(recorder, request_id))
 
 
 @post("/v1/reviews/{request_id:str}/approve", opt=REVIEWERS, tags=["reviews"], status_code=200)
-async def approve(service: Service, request: Request[Principal, Any, Any], request_id: str, data: Note) -> Review:
+async def approve(
+    service: NamedDependency[Service],
+    request: Request[Principal, Any, Any],
+    request_id: FromPath[str],
+    data: JSONBody[Note],
+) -> Review:
     """Let the held call run, once and with exactly those arguments."""
     return await service.run(lambda recorder: _answer(recorder, request_id, True, request.user.name, data.why))
 
 
 @post("/v1/reviews/{request_id:str}/reject", opt=REVIEWERS, tags=["reviews"], status_code=200)
-async def reject(service: Service, request: Request[Principal, Any, Any], request_id: str, data: Note) -> Review:
+async def reject(
+    service: NamedDependency[Service],
+    request: Request[Principal, Any, Any],
+    request_id: FromPath[str],
+    data: JSONBody[Note],
+) -> Review:
     """Refuse the held call, or take back an approval that has not been used. The agent is told why."""
     return await service.run(lambda recorder: _answer(recorder, request_id, False, request.user.name, data.why))
 
 
 @get("/v1/reviews/values", opt=READERS, tags=["reviews"])
-async def get_values(service: Service, entry: str, kept: str) -> dict[str, Any]:
+async def get_values(service: NamedDependency[Service], entry: FromQuery[str], kept: FromQuery[str]) -> dict[str, Any]:
     """All that is kept for the `entry` and `kept` of a request or an answer. Empty once that has expired."""
 
     def read(recorder: Recorder) -> dict[str, Any]:

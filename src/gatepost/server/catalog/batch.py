@@ -19,10 +19,15 @@ from gatepost.server.catalog.terms import (
 from gatepost.store.database import Row
 
 MOST_ENTRIES = 4096
+MOST_TERMS = 2 * MOST_ENTRIES
 END_OF_TIME = 2**62
 
 SHIFT, STILL_OPEN = 16, 0xFFFF
 """An item is an entry's place in its batch, shifted, and the place of its outcome there, `STILL_OPEN` or 0."""
+
+
+class TooVariedError(Exception):
+    """These entries have so many terms that writing them would keep agents waiting."""
 
 
 class Batch:
@@ -89,6 +94,8 @@ class Batch:
         for (traits, reasons), items in alike.items():
             for words in combinations(traits, reasons):
                 found[words] += items
+            if len(found) > MOST_TERMS and len(self.entries) > 1:
+                raise TooVariedError
         for call, seq in self.late_outcomes.items():
             found["call", *call].append((seq - first) << SHIFT)
         return found

@@ -2,8 +2,9 @@
 
 from msgspec import json
 
+from gatepost.record.key import Key
 from gatepost.record.recorder import Recorder
-from gatepost.server.catalog.batch import MOST_ENTRIES, Batch
+from gatepost.server.catalog.batch import MOST_ENTRIES, Batch, TooVariedError
 from gatepost.server.catalog.tables import Index
 from gatepost.server.catalog.tallies import HOUR, decode_tally, tallied
 from gatepost.server.catalog.terms import TERMS, unpacked
@@ -22,12 +23,10 @@ def index_batch(recorder: Recorder, fewest: int = FEWEST_ENTRIES) -> bool:
         if store.entries.last() - cursor < fewest or not (rows := store.entries.between(cursor + 1, LAST_SEQ, 1)):
             return False
         first = rows[0][0]
-        batch = Batch(store.entries.between(first, first + MOST_ENTRIES - 1, MOST_ENTRIES))
-        if not batch.entries:
+        if not (rows := store.entries.between(first, first + MOST_ENTRIES - 1, MOST_ENTRIES)):
             return False  # They have just been archived.
-        tallies = _new_tallies(store, batch)
-    times = batch.times()
-    postings, hours = batch.postings(recorder.key, times), {time - time % HOUR for time in times}
+        batch, times, postings = _as_many_as_fit(recorder.key, rows)
+        tallies, hours = _new_tallies(store, batch), {time - time % HOUR for time in times}
     with recorder.changing(durable=False) as store:
         index = Index(store.database)
         if index.cursor() != cursor:
@@ -52,6 +51,15 @@ def drop_archived_batch(recorder: Recorder) -> bool:
     with recorder.changing(durable=False) as store:
         Index(store.database).remove(batch, terms)
     return True
+
+
+def _as_many_as_fit(key: Key, rows: list[Row]) -> tuple[Batch, list[int], list[Row]]:
+    while True:
+        batch = Batch(rows)
+        try:
+            return batch, (times := batch.times()), batch.postings(key, times)
+        except TooVariedError:
+            rows = rows[: len(rows) // 2]
 
 
 def _new_tallies(store: Store, batch: Batch) -> list[Row]:

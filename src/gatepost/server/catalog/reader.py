@@ -14,7 +14,7 @@ from gatepost.record.key import Key
 from gatepost.server.catalog.batch import MOST_ENTRIES, SHIFT, STILL_OPEN, Batch
 from gatepost.server.catalog.tables import Index, Period
 from gatepost.server.catalog.tallies import HOUR
-from gatepost.server.catalog.terms import LEFT_OPEN, TIMES, term, unpacked
+from gatepost.server.catalog.terms import LEFT_OPEN, TIMES, term, traits_term, unpacked
 from gatepost.store.entries import LAST_SEQ
 from gatepost.store.store import Store
 
@@ -86,7 +86,7 @@ class Reader:
         if seq > self._cursor:
             hits = [self._in_tail(seq)]
         else:
-            rows = self.index.postings([term(self.key, "traits", "", "", "", "")], None, (0, seq), None, 1)
+            rows = self.index.postings([traits_term(self.key)], None, (0, seq), None, 1)
             hits = [
                 _hit(row[0], item) for row in rows for item in unpacked(row[1], "I") if item >> SHIFT == seq - row[0]
             ]
@@ -129,7 +129,7 @@ class Reader:
                 last = batch - 1
             if is_all:
                 return
-            seen, count = seen + len(groups), len(terms) + _AT_ONCE
+            seen, count = seen + len(groups), min(4 * count, len(terms) + _AT_ONCE)
 
     def _lines(self, hits: list[_Hit]) -> list[Line]:
         rows = self.index.entries([seq for hit in hits for seq in (hit.seq, hit.outcome) if seq])

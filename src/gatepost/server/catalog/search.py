@@ -11,7 +11,7 @@ from gatepost.record.recorder import Recorder
 from gatepost.record.selection import EVERYTHING, Matcher, Selection
 from gatepost.server.catalog.batch import END_OF_TIME
 from gatepost.server.catalog.reader import Query, Reader
-from gatepost.server.catalog.terms import CASE_OPENED, term
+from gatepost.server.catalog.terms import CASE_OPENED, term, traits_term
 from gatepost.store.store import Store
 
 MOST_CASES = 1000
@@ -36,7 +36,7 @@ def query_for(reader: Reader, selection: Selection) -> Query:
     key = reader.key
     matcher = Matcher(key, selection)
     traits = (matcher.agent, matcher.tool, matcher.action, matcher.reason)
-    wanted = [term(key, "traits", *traits)] if any(traits) or not (matcher.session or matcher.cases) else []
+    wanted = [traits_term(key, *traits)] if any(traits) or not (matcher.session or matcher.cases) else []
     if matcher.session:
         wanted.insert(0, term(key, "session", matcher.session))
     period = None
