@@ -44,8 +44,7 @@ class TrialGate(Gate):
 
     def __init__(self, *, as_agent: bool, **options: Any) -> None:
         super().__init__(**options)
-        if not as_agent:
-            self.pipeline.grants = None
+        self.pipeline.grants = self.grants if as_agent else None
         self.webhook_problem = self.pipeline.webhook_problem if isinstance(self.pipeline, _TrialPipeline) else ""
 
     def _make_pipeline(self, policy: Policy) -> Pipeline:
