@@ -38,6 +38,17 @@ def test_sigterm_lets_a_request_finish_and_seals_the_record(server_dir, database
             assert store.seals.latest().size == store.entries.last() >= 2
 
 
+def test_stopping_does_not_wait_for_a_store_that_hangs(server_dir, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import time\n"
+        "from gatepost.server import running, service\n"
+        "running.LAST_SECONDS, service.Service.close = 0.5, lambda _: time.sleep(3600)\n"
+    )
+    with ServerProcess(server_dir, env={"PYTHONPATH": str(tmp_path)}) as server:
+        assert server.stop() == 1
+        assert server.events("stopped_unfinished")
+
+
 def test_the_log_is_json_and_holds_no_secret_query_or_value(server_dir):
     with ServerProcess(server_dir) as server:
         wait_until(lambda: server.events("no_key"))

@@ -17,7 +17,7 @@ app.command(keys_app)
 app.command(users_app)
 
 
-@Parameter(name="*")
+@Parameter(name="*", show_default=False)
 @dataclass(frozen=True, kw_only=True)
 class ServeOptions:
     """How to serve.
@@ -25,9 +25,9 @@ class ServeOptions:
     Parameters
     ----------
     port
-        The port to listen on. 0 is any free one.
+        The port to listen on. Default: 8470. 0 is any free one.
     host
-        The address to listen on.
+        The address to listen on. Default: 127.0.0.1.
     policy
         A policy file for the server to hold.
     public_url
@@ -58,8 +58,9 @@ class ServeOptions:
         Log agents' successful requests too.
     """
 
-    port: Annotated[int, Parameter(env_var="GATEPOST_PORT")] = 8470
-    host: Annotated[str, Parameter(env_var="GATEPOST_HOST")] = "127.0.0.1"
+    # Not GATEPOST_PORT, which Kubernetes sets to a URL wherever a service is named gatepost.
+    port: Annotated[int, Parameter(env_var="GATEPOST_LISTEN_PORT")] = 8470
+    host: Annotated[str, Parameter(env_var="GATEPOST_LISTEN_HOST")] = "127.0.0.1"
     database: DatabaseOption = None
     policy: str | None = None
     public_url: Annotated[str, Parameter(env_var="GATEPOST_PUBLIC_URL")] = ""
