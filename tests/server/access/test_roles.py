@@ -23,7 +23,8 @@ TABLE = [
     (
         {"agent"},
         """
-        POST /v1/check, GET /v1/agent/welcome, POST /v1/agent/decide, POST /v1/agent/entries, POST /v1/agent/operate
+        POST /v1/check, GET /v1/check/{review}, POST /v1/complete
+        GET /v1/agent/welcome, POST /v1/agent/decide, POST /v1/agent/entries, POST /v1/agent/operate
         """,
     ),
     (

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from litestar import Response, get
+from litestar.di import NamedDependency
 from litestar.response import Redirect
 
 from gatepost.model.errors import Absent
@@ -27,7 +28,7 @@ _STRONGEST_FIRST: tuple[Role, ...] = ("admin", "reviewer", "auditor")
 
 
 @get("/oidc/start", opt=ANYONE)
-async def start(request: AnyRequest, service: Service) -> Response[Any]:
+async def start(request: AnyRequest, service: NamedDependency[Service]) -> Response[Any]:
     oidc, settings, seed = _configured(service), service.settings, provider.new_seed()
     wanted = on_this_server(request.query_params.get("next", ""))
     try:
@@ -40,7 +41,7 @@ async def start(request: AnyRequest, service: Service) -> Response[Any]:
 
 
 @get(CALLBACK, opt=ANYONE)
-async def callback(request: AnyRequest, service: Service) -> Response[Any]:
+async def callback(request: AnyRequest, service: NamedDependency[Service]) -> Response[Any]:
     oidc = _configured(service)
     seed, _, wanted = request.cookies.get(sessions.cookie_name(service.settings, "oidc"), "").partition(".")
     response: Response[Any]

@@ -5,6 +5,7 @@ import secrets
 from typing import Any
 
 from litestar import Request, Response, get, post
+from litestar.di import NamedDependency
 from litestar.response import Redirect, Template
 
 from gatepost.server.access import accounts, attempts, passwords, sessions
@@ -25,12 +26,12 @@ _ON_THIS_SERVER = re.compile(r"/(?!/)[!-\[\]-~]{0,2000}")
 
 
 @get("/sign-in", opt=ANYONE)
-async def sign_in_page(request: AnyRequest, service: Service) -> Template:
+async def sign_in_page(request: AnyRequest, service: NamedDependency[Service]) -> Template:
     return form(service, request.query_params.get("next", ""))
 
 
 @post("/sign-in", opt=ANYONE)
-async def sign_in(request: AnyRequest, service: Service) -> Response[Any]:
+async def sign_in(request: AnyRequest, service: NamedDependency[Service]) -> Response[Any]:
     name, password, wanted = await _fields(request, "name", "password", "next")
     wanted = wanted or request.query_params.get("next", "")
     try:
@@ -41,7 +42,7 @@ async def sign_in(request: AnyRequest, service: Service) -> Response[Any]:
 
 
 @post("/sign-out", opt=READERS)
-async def sign_out(request: AnyRequest, service: Service) -> Redirect:
+async def sign_out(request: AnyRequest, service: NamedDependency[Service]) -> Redirect:
     await _end_session(request, service)
     return Redirect("/sign-in", status_code=303, cookies=[sessions.cookie(service.settings, "")])
 
@@ -52,7 +53,7 @@ async def password_page() -> Template:
 
 
 @post("/password", opt=READERS)
-async def change_password(request: AnyRequest, service: Service) -> Response[Any]:
+async def change_password(request: AnyRequest, service: NamedDependency[Service]) -> Response[Any]:
     current, new, again = await _fields(request, "current", "new", "again")
     name = request.user.name
     try:
@@ -63,7 +64,7 @@ async def change_password(request: AnyRequest, service: Service) -> Response[Any
     except Refusal as refusal:
         return _password_form(refusal)
     await service.run(lambda recorder: accounts.set_password(recorder, name, hashed, by=name))
-    return await let_in(request, service, Account(name, request.user.role, hashed, None, 0), "/")
+    return await let_in(request, service, Account(name, request.user.role, hashed, None, 0), "/account?done=password")
 
 
 async def let_in(request: AnyRequest, service: Service, account: Account, wanted: str) -> Redirect:
