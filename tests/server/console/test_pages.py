@@ -218,6 +218,13 @@ def test_people_are_added_changed_and_removed(sqlite_server, admin):
     assert client.get("/account").status_code == 303
 
 
+def test_changing_ones_own_password_says_how_it_went(admin):
+    form = {"current": "a wrong one", "new": "another long one", "again": "another long one"}
+    assert "password is wrong" in words(admin.post("/password", data=form))
+    changed = admin.post("/password", data={**form, "current": PASSWORD}, follow_redirects=True)
+    assert "The password is changed" in words(changed)
+
+
 @pytest.mark.parametrize("path", ["/nowhere", "/requests/none", "/record/999", "/cases/none", "/tools/no", "/policy/9"])
 def test_a_browser_gets_an_error_page(admin, path):
     reply = admin.get(path, headers=BROWSER)

@@ -26,6 +26,10 @@ def revealed(text: str) -> Markup:
     return Markup().join(pieces)
 
 
+def has_unseen(text: str) -> bool:
+    return any(map(_is_unseen, set(text) - {"\t", "\n"}))
+
+
 def verbatim(text: object) -> Markup:
     """For a form's value, which must come back as it was."""
     return escape(str(text).encode(errors="replace").decode())

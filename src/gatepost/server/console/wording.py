@@ -11,6 +11,7 @@ from gatepost.record.entry import Changed, Decided, Gap, Step
 from gatepost.record.export.words import happening
 from gatepost.record.history import Line
 from gatepost.server.access.roles import Principal
+from gatepost.server.console.showing import has_unseen
 
 TAGS = {
     "allow": "Allowed",
@@ -34,7 +35,7 @@ DONE = {
     "person-added": "The account is added. Give them their password yourself.",
     "person-removed": "The account is removed, with its sessions and keys.",
     "role": "The role is changed.",
-    "password": "The password is changed, and that account is signed out everywhere.",
+    "password": "The password is changed, and every session that used the old one has ended.",
 }
 """An address names one of these, and never carries a message of its own."""
 
@@ -86,6 +87,8 @@ def caveats(call: KeptCall) -> Iterator[str]:
         yield "This call was too large to keep whole. A [cut] mark stands wherever a part is left out."
     if is_altered(call.input):
         yield "Marks in brackets stand for secrets and personal data. The findings and effects are about the real text."
+    if any(has_unseen(f"{field}{value}") for field, value, _ in shown_fields(call.input, ())):
+        yield "It holds characters that are invisible, or that change how text is shown. Each is in a dashed box."
     if len(call.effects) >= EFFECTS_KEPT:
         yield f"Only its first {EFFECTS_KEPT} effects are listed, and it may have more."
 

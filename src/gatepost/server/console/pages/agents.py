@@ -1,6 +1,5 @@
 """The delegation tree, and halts."""
 
-
 from litestar import get, post
 from litestar.di import NamedDependency
 from litestar.params import URLEncodedBody

@@ -1,6 +1,5 @@
 """API keys, accounts, and one's own account."""
 
-
 from litestar import get, post
 from litestar.di import NamedDependency
 from litestar.params import FromPath, URLEncodedBody

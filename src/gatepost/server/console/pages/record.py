@@ -1,6 +1,5 @@
 """The record: searching it, an entry, cases, export, and whether it verifies."""
 
-
 from litestar import get, post
 from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery, URLEncodedBody

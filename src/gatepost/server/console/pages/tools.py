@@ -1,6 +1,5 @@
 """MCP tools that have changed or look suspect."""
 
-
 from litestar import get, post
 from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery, URLEncodedBody

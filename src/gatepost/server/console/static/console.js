@@ -4,6 +4,7 @@
 const POLL_MS = 2000;
 // A second tap that was meant for the last request must not answer the next one.
 const SETTLING_MS = 600;
+const YEARLESS_MS = 180 * 24 * 3600 * 1000;
 const TIME_FORMATS = {
   full: { dateStyle: "medium", timeStyle: "medium" },
   short: { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" },
@@ -14,9 +15,11 @@ const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const waitingRows = () => all(".queue li:not(.gone)");
 const answerForm = one("form.answer");
 
-function localise(root) {
-  for (const time of all("time[data-format]", root)) {
-    time.textContent = new Date(time.dateTime).toLocaleString(undefined, TIME_FORMATS[time.dataset.format]);
+function localise() {
+  for (const time of all("time[data-format]")) {
+    const moment = new Date(time.dateTime);
+    const format = Date.now() - moment > YEARLESS_MS ? "full" : time.dataset.format;
+    time.textContent = moment.toLocaleString(undefined, TIME_FORMATS[format]);
   }
 }
 
@@ -139,7 +142,7 @@ function guardAgainstDoubleAnswers(form) {
   });
 }
 
-localise(document);
+localise();
 keepDrafts();
 if (one("#use-keys")) listenForKeys(one("#use-keys"));
 if (answerForm) guardAgainstDoubleAnswers(answerForm);
