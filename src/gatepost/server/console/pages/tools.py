@@ -4,13 +4,12 @@ from litestar import get, post
 from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery, URLEncodedBody
 
-from gatepost.record.recorder import Recorder
+from gatepost.gate.remote.views import answer_pin
 from gatepost.server.access.roles import READERS, REVIEWERS
 from gatepost.server.catalog import standing
 from gatepost.server.console.pages.reviews import Answer
 from gatepost.server.console.visit import Page, Visit, see
-from gatepost.vet.definitions import pins
-from gatepost.vet.definitions.pins import Pin, Standing, State
+from gatepost.vet.definitions.pins import Standing, State
 from gatepost.vet.definitions.words import difference
 
 
@@ -30,12 +29,9 @@ async def show_tool(visit: NamedDependency[Visit], pin_id: FromPath[str]) -> Pag
 
 @post("/tools/{pin_id:str}", opt=REVIEWERS)
 async def answer_tool(visit: NamedDependency[Visit], pin_id: FromPath[str], data: URLEncodedBody[Answer]) -> Page:
-    def answer(recorder: Recorder) -> Pin:
-        with recorder.changing() as store:
-            return pins.answer(store, recorder.key, pin_id, data.answer == "approve", visit.user.name, data.note)
-
-    pin = await visit.run(answer)
-    return see("/tools", done="tool-approved" if pin.state == "pinned" else "tool-rejected")
+    approves = data.answer == "approve"
+    await visit.run(lambda recorder: answer_pin(recorder, pin_id, approves, visit.user.name, data.note))
+    return see("/tools", done="tool-approved" if approves else "tool-rejected")
 
 
 ROUTES = [show_tools, show_tool, answer_tool]
