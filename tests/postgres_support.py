@@ -15,7 +15,7 @@ from gatepost.record.recorder import Recorder
 
 PASSWORD = "only-for-tests"
 
-_SETTINGS = "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c shared_buffers=32MB -c fsync=off"
+_SETTINGS = "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c shared_buffers=32MB"
 _REPLACE_IN_BYTES = """
 CREATE OR REPLACE FUNCTION replace(bytea, text, text) RETURNS bytea LANGUAGE sql
 AS $$ SELECT convert_to(replace(convert_from($1, 'UTF8'), $2, $3), 'UTF8') $$
@@ -29,9 +29,10 @@ def programs():
 
 
 class Cluster:
-    """It does not wait for the disk. What it has committed survives any stop, since the machine stays up."""
+    """Without `fsync`, what it has committed still survives any stop, since the machine stays up."""
 
-    def __init__(self):
+    def __init__(self, fsync="off"):
+        self._settings = f"{_SETTINGS} -c fsync={fsync}"
         self._user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
         self._folder = tempfile.mkdtemp(prefix="gatepost-postgres-")
         self._numbers = itertools.count()
@@ -48,7 +49,7 @@ class Cluster:
 
     def start(self):
         if not self.is_running:
-            self._run("pg_ctl", "start", "-w", "-l", "log", "-o", f"-p {self.port} {_SETTINGS}")
+            self._run("pg_ctl", "start", "-w", "-l", "log", "-o", f"-p {self.port} {self._settings}")
             self.is_running = True
 
     def stop(self, mode="fast"):

@@ -12,6 +12,7 @@ from gatepost.record.recorder import Recorder
 from gatepost.record.settle import Settlement, arrival_key, settle_late
 from gatepost.store.calls import OpenCall
 from gatepost.store.grants import NEVER, GrantRow
+from gatepost.store.survey import Survey
 from gatepost.vet.definitions import pins
 
 
@@ -65,9 +66,9 @@ def test_a_batch_is_written_whole_or_not_at_all(store):
 def test_grants_in_bulk(store):
     for row in (grant("a"), grant("b", "revoked", 2), grant("b", "revoked", 3), grant("c", "finished")):
         store.grants.add(row)
-    assert store.grants.endings(["a1", "c1", "none"]) == {"a1": "", "c1": "finished"}
+    assert Survey(store.database).of((), ["a1", "c1", "none"], (), ()).endings == {"a1": "", "c1": "finished"}
     assert store.grants.revoked_among({"a", "b", "c"}) == {"b": store.grants.revoked("b")}
-    assert store.grants.endings([]) == store.grants.revoked_among([]) == {}
+    assert store.grants.revoked_among([]) == {}
 
 
 def test_a_grant_counts_as_a_child_for_as_long_as_its_lease(store):

@@ -50,11 +50,6 @@ class Grants(Table):
         rows = self._query("SELECT ended FROM grants WHERE id = ?", (grant_id,))
         return rows[0][0] if rows else None
 
-    def endings(self, grant_ids: Collection[str]) -> dict[str, Ending]:
-        """Of those that exist."""
-        among, values = self._among(grant_ids)
-        return dict(self._query(f"SELECT id, ended FROM grants WHERE id {among}", values)) if grant_ids else {}
-
     def revoked_among(self, agents: Collection[str]) -> dict[str, GrantRow]:
         """What `revoked` gives for each agent that has a revoked grant."""
         among, values = self._among(agents)

@@ -12,6 +12,7 @@ from gatepost.model.errors import StoreError
 from gatepost.store.database import Row, places
 
 _RETRY_SECONDS = 0.001
+_MOST_ROWS = 256
 
 
 def is_lock(error: BaseException | None) -> bool:
@@ -19,8 +20,9 @@ def is_lock(error: BaseException | None) -> bool:
 
 
 @cache
-def _insert(table: str, columns: str, on_conflict: str) -> str:
-    return f"INSERT INTO {table} ({columns}) VALUES ({places(columns.count(',') + 1)}) {on_conflict}"
+def _insert(table: str, columns: str, rows: int, on_conflict: str) -> str:
+    row = f"({places(columns.count(',') + 1)})"
+    return f"INSERT INTO {table} ({columns}) VALUES {places(rows, row)} {on_conflict}"
 
 
 class SQLite:
@@ -84,15 +86,22 @@ class SQLite:
         if not self._connection.in_transaction:
             with self:
                 return self.insert_all(table, columns, rows, on_conflict)
-        try:
-            return self._connection.executemany(_insert(table, columns, on_conflict), rows).rowcount
-        except sqlite3.Error as error:
-            self.is_only_locked = False
-            raise StoreError(f"{self.name}: {error}") from error
+        # `executemany` gives up the GIL for each row, and a busy server is slow to give it back.
+        values, changed, start = [value for row in rows for value in row], 0, 0
+        width = columns.count(",") + 1
+        while left := (len(values) - start) // width:
+            count = min(1 << left.bit_length() - 1, _MOST_ROWS)  # Few sizes, so that the statements stay prepared.
+            end = start + count * width
+            changed += self.execute(_insert(table, columns, count, on_conflict), values[start:end])
+            start = end
+        return changed
 
     def insert_new(self, table: str, column: str, values: Collection[Any]) -> set[Any]:
-        statement = _insert(table, column, "ON CONFLICT DO NOTHING")
-        return {value for value in values if self._run(statement, (value,)).rowcount}
+        among, given = self.among(values)
+        known = {value for (value,) in self.query(f"SELECT {column} FROM {table} WHERE {column} {among}", given)}
+        new = [(value,) for value in dict.fromkeys(values) if value not in known]
+        self.insert_all(table, column, new)
+        return {value for (value,) in new}
 
     def _run(self, statement: str, values: Sequence[object]) -> sqlite3.Cursor:
         # SQLite's own busy timeout does not cover the switch to WAL, which processes that start together race for.

@@ -27,6 +27,7 @@ from gatepost.store.halts import Halt
 
 MOST_ENTRIES = 1024
 MAX_ENTRY_BYTES = 64 * 1024
+_LONGEST_ID = 32
 _CLOCK_SKEW = 300 * SECOND
 _AN_AGENTS_GAPS = ("queue_full", "damaged_while_waiting")
 
@@ -48,8 +49,10 @@ class Arrivals:
     def plan(self, recorder: Recorder, needs: Needs) -> None:
         latest, own = now() + _CLOCK_SKEW, _labels(self._key, self._caller.agents)
         for given in self._given:
-            # Its own id could be chosen to clash with another entry's.
-            entry = replace(given.entry, id=own_id(self._key, self._caller, given.entry.id))
+            entry = given.entry
+            if getattr(entry, "kept", "") or len(entry.id) > _LONGEST_ID:
+                # Values are found by their entry's id, which could be chosen to clash with another's.
+                entry = replace(entry, id=own_id(self._key, self._caller, f"{entry.time} {entry.id}"))
             settlement = self._accept(given, entry, own, latest)
             self._accepted[arrival_key(entry) if 0 <= entry.time < NEVER else entry.id] = settlement
             if settlement.call:
@@ -85,11 +88,12 @@ class Arrivals:
 
     def _slot(self, entry: Decided | Completed, *, is_apart: bool) -> bytes:
         """A deferred call is kept apart, so that it does not replace a try for which the agent has been charged."""
-        return slot_of(self._key, self._caller, entry.session, entry.call_id) + b"?" * is_apart
+        return slot_of(self._caller, entry.session, entry.call_id) + b"?" * is_apart
 
 
-def slot_of(key: Key, caller: Principal, session: str, call_id: str) -> bytes:
-    return key.mac(f"slot {len(caller.name)} {len(session)} {caller.name}{session}{call_id}".encode())[:16]
+def slot_of(caller: Principal, session: str, call_id: str) -> bytes:
+    """Two keys may use the same ids without meeting."""
+    return sha256(f"{len(caller.name)} {len(session)} {caller.name}{session}{call_id}".encode()).digest()[:16]
 
 
 def own_id(key: Key, caller: Principal, given: str) -> str:

@@ -11,6 +11,7 @@ from gatepost.store.halts import Halt, Halts
 from gatepost.store.kept import KeptValues
 from gatepost.store.meters import Meters
 from gatepost.store.store import Store
+from gatepost.store.survey import Survey
 
 
 class Needs(Struct):
@@ -74,9 +75,9 @@ class _OpenCalls(OpenCalls):
 
 
 class _Meters(Meters):
-    def __init__(self, store: Store, meters: Collection[str]) -> None:
+    def __init__(self, store: Store, spent: dict[str, str]) -> None:
         super().__init__(store.database)
-        self._spent = super().spent(meters)
+        self._spent = spent
         self._changed: dict[str, str] = {}
 
     def spent(self, meters: Collection[str]) -> dict[str, str]:
@@ -91,10 +92,10 @@ class _Meters(Meters):
 
 
 class _Grants(Grants):
-    def __init__(self, store: Store, needs: Needs) -> None:
+    def __init__(self, store: Store, endings: dict[str, Ending], agents: Collection[str]) -> None:
         super().__init__(store.database, store.folder)
-        self._revoked = self.revoked_among(needs.agents)
-        self._endings = self.endings(needs.grants) | {row.id: row.ended for row in self._revoked.values()}
+        self._revoked = self.revoked_among(agents)
+        self._endings = endings | {row.id: row.ended for row in self._revoked.values()}
 
     def ending(self, grant_id: str) -> Ending | None:
         return self._endings.get(grant_id)
@@ -104,7 +105,9 @@ class _Grants(Grants):
 
 
 class _Halts(Halts):
-    _known: list[Halt] | None = None
+    def __init__(self, store: Store, are_any: bool) -> None:
+        super().__init__(store.database)
+        self._known: list[Halt] | None = None if are_any else []
 
     def all(self) -> list[Halt]:
         if self._known is None:
@@ -126,9 +129,11 @@ class Batch(Store):
 
     def __init__(self, store: Store, needs: Needs) -> None:
         vars(self).update(vars(store))
-        self.entries, self.kept, self.halts = _Entries(store), _Kept(store), _Halts(store.database)
-        self.open_calls, self.meters = _OpenCalls(store, needs.calls), _Meters(store, needs.meters)
-        self.grants = _Grants(store, needs)
+        found = Survey(store.database).of(needs.meters, needs.grants, needs.calls, needs.agents)
+        self.entries, self.kept, self.halts = _Entries(store), _Kept(store), _Halts(store, found.has_halts)
+        self.open_calls = _OpenCalls(store, needs.calls if found.has_open_calls else ())
+        self.meters = _Meters(store, found.spent)
+        self.grants = _Grants(store, found.endings, needs.agents if found.has_revocations else ())
         self.not_yet_arrived = store.entries.first_arrivals(sorted(needs.arrivals)) if needs.arrivals else set()
 
     def write(self) -> None:

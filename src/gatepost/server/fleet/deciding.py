@@ -61,7 +61,7 @@ class Deciding:
         self._is_denied = Action.DENY in (ask.entry.action, *(each.action for each in objections))
 
     def plan(self, recorder: Recorder, needs: Needs) -> None:
-        ask, caller, key, charter = self._ask, self._caller, self._edition.key, self._edition.charter
+        ask, caller, charter = self._ask, self._caller, self._edition.charter
         if self._earlier:
             self._earlier.plan(recorder, needs)
         self._is_outdated = ask.edition != self._edition.tag and not (self._is_denied and _is_adapters(ask))
@@ -74,7 +74,7 @@ class Deciding:
             claim = self._claim(recorder, path)
         except AuthorityError as error:
             path, claim = below(caller.agents, ask.agent), Claim((cannot_be_granted(error),))
-        self._retries = [slot_of(key, caller, *call) for call in ask.retries]
+        self._retries = [slot_of(caller, *call) for call in ask.retries]
         self._pending = pending = Asked(
             Call(ask.tool, {}, ask.context, "", agent=path),
             Decision(ask.entry.action, ask.findings, would=ask.entry.would),
@@ -85,7 +85,7 @@ class Deciding:
             None,
             False,
             with_those_above(path) if ask.by_name or not self._own_grant else (),
-            open_as=slot_of(key, caller, *call_of(ask.entry)),
+            open_as=slot_of(caller, *call_of(ask.entry)),
             shown=ask.shown,
             shown_fields=ask.kept_fields,
         )
