@@ -11,7 +11,7 @@ from gatepost.model.decision import Action, Decision, Finding, Severity, stricte
 from gatepost.model.effects.base import Effect
 from gatepost.model.effects.packages import Install
 from gatepost.model.effects.servers import AddServer
-from gatepost.model.facts import Facts
+from gatepost.model.facts import Elsewhere, Facts
 from gatepost.oversight.halts import halted, last_known
 from gatepost.policy import Policy
 from gatepost.vet.targets import ECOSYSTEMS, Server, Target
@@ -49,7 +49,8 @@ def vet_call(
     is_denied = inspected.action is Action.DENY and policy.mode != "audit"
     if is_denied or (claim and any(finding.action is Action.DENY for finding in claim.findings)):
         return inspected, claim
-    if halt := halted(last_known(state_dir), call.agent):
+    # A replica's copy of the halts is not renewed when another replica lifts one.
+    if not isinstance(facts, Elsewhere) and (halt := halted(last_known(state_dir), call.agent)):
         # It must stand even if the agent is resumed before the call settles, since nothing was vetted.
         binding = [halt]
     else:

@@ -33,3 +33,13 @@ class Facts:
         `None` when the project declares nothing.
         """
         return None
+
+
+class Elsewhere(Facts):
+    """The call will run on another machine, so no file, variable or setting of this one may bear on its verdict.
+
+    Vetting, which does look at this machine, tests for this class. It then asks only the addresses in the policy.
+    """
+
+    def __init__(self, home: str, project_root: str | None) -> None:
+        self.home, self.project_root = home, project_root

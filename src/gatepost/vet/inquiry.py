@@ -21,8 +21,10 @@ _GRACE_SECONDS = 0.05
 
 
 class Inquiry:
-    def __init__(self, settings: VetSettings, state_dir: str) -> None:
+    def __init__(self, settings: VetSettings, state_dir: str, *, is_elsewhere: bool = False) -> None:
         self.settings = settings
+        self.is_elsewhere = is_elsewhere
+        """The call will run on another machine, so only the very addresses in the settings may be asked."""
         self.state_dir = state_dir
         self.cache = Cache(state_dir)
         self.now = time.time()

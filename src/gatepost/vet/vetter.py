@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from gatepost.model.decision import Finding
-from gatepost.model.facts import Facts
+from gatepost.model.facts import Elsewhere, Facts
 from gatepost.vet.inquiry import Inquiry
 from gatepost.vet.settings import VetSettings
 from gatepost.vet.targets import Package, Server, Target
@@ -19,7 +19,7 @@ class Vetter:
     def vet(self, targets: Iterable[Target], facts: Facts, written: Mapping[str, str]) -> list[Finding]:
         """All that is known against these targets, strictest first. `written` is what the call leaves in files."""
         distinct = dict.fromkeys(targets)
-        inquiry = Inquiry(self.settings, self.state_dir)
+        inquiry = Inquiry(self.settings, self.state_dir, is_elsewhere=isinstance(facts, Elsewhere))
         findings: list[Finding] = []
         if packages := [target for target in distinct if isinstance(target, Package)]:
             from gatepost.vet.packages import vet_packages

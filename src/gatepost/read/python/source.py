@@ -12,7 +12,8 @@ from gatepost.model.values import UNKNOWN, like
 PLACEHOLDER = "\N{LATIN LETTER ALVEOLAR CLICK}"
 """Stands for `UNKNOWN` while parsing, because it may be part of a name."""
 
-_FILE_NAME = "<gatepost>"
+# On a syntax error Python looks for the line in a file of this name, so it is one that cannot exist.
+_FILE_NAME = "/dev/null/gatepost"
 _QUIET = ("ignore", None, Warning, re.compile(_FILE_NAME), 0)
 _TOO_DEEP = ("too many nested", "too many levels of indentation")
 _LARGE = 1 << 18

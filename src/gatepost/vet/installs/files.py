@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from gatepost.model.effects.packages import Install
-from gatepost.model.facts import Facts
+from gatepost.model.facts import Elsewhere, Facts
 from gatepost.model.paths import is_glob, is_under
 from gatepost.model.text import decoded
 from gatepost.model.values import UNKNOWN, sources_of
@@ -32,6 +32,8 @@ class Files:
     def __init__(self, command: Sequence[Install], home: str, facts: Facts, written: Mapping[str, str]) -> None:
         self.home = home
         self.is_local = not command[0].machine
+        self.sees_this_machine = not isinstance(facts, Elsewhere)
+        self.environ: Mapping[str, str] = os.environ if self.sees_this_machine else {}
         self.too_large: list[str] = []
         self._facts = facts
         self._before = dict(command[0].written)
@@ -55,13 +57,20 @@ class Files:
         return path in self._before or path in self._after or bool(self.is_local and self._facts.written(path))
 
     def exists(self, path: str) -> bool:
-        return self.is_agents(path) or (self.is_local and os.path.exists(path))
+        return self.is_agents(path) or (self.is_local and self.is_on_disk(path))
+
+    def is_on_disk(self, path: str) -> bool:
+        return self.sees_this_machine and os.path.exists(path)
+
+    def found_on_disk(self, pattern: str) -> list[str]:
+        return glob(pattern) if self.sees_this_machine else []
 
     def matching(self, pattern: str) -> list[str]:
         """The files that a shell would put for `pattern`. One that could walk the whole disk has none."""
         if not (self.is_local and 0 < sum(map(is_glob, pattern.split("/"))) <= _MOST_WILD_SEGMENTS):
             return []
-        return sorted({*glob(pattern), *(path for path in self._after if PurePosixPath(path).match(pattern))})
+        written = (path for path in self._after if PurePosixPath(path).match(pattern))
+        return sorted({*self.found_on_disk(pattern), *written})
 
     def downloaded_from(self, path: str) -> list[str]:
         """The hosts that this call fetches the file from, so that what it will hold cannot be seen."""
@@ -78,7 +87,7 @@ class Files:
         originals = [source.name for source in sources_of(written or "") if source.kind == "file"]
         for name in (path, *originals) if self.is_local else ():
             yield from self._facts.written(name)[:1]
-            yield from self._on_disk(name)
+            yield from self._on_disk(name) if self.sees_this_machine else ()
 
     def _on_disk(self, path: str) -> list[str]:
         # Closing any descriptor of the store's file would drop this process's locks on it.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, cached_property
-from glob import escape, glob
+from glob import escape
 
 from msgspec import MsgspecError, Struct, json
 
@@ -172,9 +172,8 @@ class NodeInstall:
                     if each == path and self._files.is_local:
                         given = manifest.workspaces or []
                         patterns = given.packages if isinstance(given, _Workspaces) else given
-                        members = (
-                            glob(f"{escape(self._root)}/{pattern.strip('/')}/package.json") for pattern in patterns
-                        )
+                        places = (f"{escape(self._root)}/{pattern.strip('/')}/package.json" for pattern in patterns)
+                        members = map(self._files.found_on_disk, places)
                         paths += sorted({member for some in members for member in some}.difference(paths))
         nearest = next(
             (

@@ -19,6 +19,7 @@ _SETTING = re.compile(
     r"""^[ \t]*["']?((?:@[^\s:]+:)?registry|//\S+:_authToken)["']?[ \t]*[= ][ \t]*["']?([^\s"']+)""", re.MULTILINE
 )
 _VARIABLE = re.compile(r"\$\{(\w+)\??\}")
+_USUAL_NODE = "/usr/local/bin/node"
 _OWN_SETTINGS = {"yarn": (".yarnrc", ".yarnrc.yml"), "bun": (".bunfig.toml", "bunfig.toml")}
 
 
@@ -29,10 +30,11 @@ class Registries:
         self._by_scope: dict[str, Index] = {}
         self._tokens: dict[str, str] = {}
         self.users_own: list[Index] = []
-        env = {name.lower(): value for name, value in os.environ.items()}
+        self._environ = files.environ
+        env = {name.lower(): value for name, value in files.environ.items()}
         own = _OWN_SETTINGS.get(install.manager, ())
         users = [
-            env.get("npm_config_globalconfig") or _global_npmrc(),
+            env.get("npm_config_globalconfig") or _global_npmrc(files),
             env.get("npm_config_userconfig") or f"{files.home}/.npmrc",
         ]
         users += [f"{files.home}/{name}" for name in own]
@@ -62,7 +64,7 @@ class Registries:
             with suppress(ValueError, MsgspecError, RecursionError):
                 for key, value in _settings(text):
                     if text.author == "user":
-                        value = _VARIABLE.sub(lambda found: os.environ.get(found[1], ""), value)
+                        value = _VARIABLE.sub(lambda found: self._environ.get(found[1], ""), value)
                     if not key.startswith("//"):
                         self._set(key.removesuffix("registry").rstrip(":"), value, text.author)
                     elif text.author == "user":
@@ -101,7 +103,7 @@ def _settings(text: Text) -> Iterator[tuple[str, str]]:
         yield from _SETTING.findall(text.content)
 
 
-def _global_npmrc() -> str:
+def _global_npmrc(files: Files) -> str:
     """npm's prefix is the folder above the one that holds `node`."""
-    node = os.path.realpath(shutil.which("node") or "/usr/local/bin/node")
+    node = os.path.realpath(shutil.which("node") or _USUAL_NODE) if files.sees_this_machine else _USUAL_NODE
     return f"{os.path.dirname(os.path.dirname(node))}/etc/npmrc"

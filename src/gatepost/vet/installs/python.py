@@ -68,7 +68,7 @@ class PythonInstall:
     def _take_settings(self) -> None:
         install, files, indexes = self._install, self._files, self._indexes
         if install.manager == "uv":
-            python_indexes.take_uv_files(indexes, files, python_indexes.users_uv_files(files.home), "user")
+            python_indexes.take_uv_files(indexes, files, python_indexes.users_uv_files(files), "user")
         elif install.manager != "poetry":
             python_indexes.take_pip_settings(indexes, files)
         if install.manager in _LOCKS and "global" not in self._flags:
@@ -78,7 +78,7 @@ class PythonInstall:
                     self._take_indexes(read_pyproject(text.path, text.content), text.author)
             python_indexes.take_uv_files(indexes, files, [f"{root}/uv.toml"] * (install.manager == "uv"), "project")
         if install.manager == "uv":
-            python_indexes.take_uv_variables(indexes)
+            python_indexes.take_uv_variables(indexes, files)
         indexes.set(install.index_url, install.extra_indexes, "agent")
 
     def _take_indexes(self, project: PyProject, author: Author) -> None:

@@ -87,7 +87,7 @@ class Indexes:
 def take_pip_settings(indexes: Indexes, files: Files) -> None:
     main: tuple[str, Author] = ("", "user")
     extra = main
-    for text in (text for path in _pip_files(files.home) for text in files.read(path, "user")):
+    for text in (text for path in _pip_files(files) for text in files.read(path, "user")):
         parser = RawConfigParser(strict=False)
         with suppress(Error):
             parser.read_string(text.content)
@@ -96,21 +96,22 @@ def take_pip_settings(indexes: Indexes, files: Files) -> None:
             main, extra = options.get("index-url", main), options.get("extra-index-url", extra)
     indexes.set(main[0], (), main[1])
     indexes.set("", extra[0].split(), extra[1])
-    indexes.set(os.environ.get("PIP_INDEX_URL", ""), os.environ.get("PIP_EXTRA_INDEX_URL", "").split(), "user")
+    indexes.set(files.environ.get("PIP_INDEX_URL", ""), files.environ.get("PIP_EXTRA_INDEX_URL", "").split(), "user")
 
 
-def _pip_files(home: str) -> Iterator[str]:
+def _pip_files(files: Files) -> Iterator[str]:
     """In the order of pip's documentation, the strongest last."""
-    env = os.environ
+    env, home = files.environ, files.home
     chosen = env.get("PIP_CONFIG_FILE", "")
     if chosen == os.devnull:
         return
     yield from (f"{folder}/pip/pip.conf" for folder in (env.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":"))
     yield from ("/etc/pip.conf", "/Library/Application Support/pip/pip.conf")
-    if not os.path.exists(chosen):
-        yield from (f"{home}/.pip/pip.conf", f"{config_home(home)}/pip/pip.conf")
+    if not files.is_on_disk(chosen):
+        yield from (f"{home}/.pip/pip.conf", f"{config_home(files)}/pip/pip.conf")
         yield f"{home}/Library/Application Support/pip/pip.conf"
-    yield f"{env.get('VIRTUAL_ENV') or sys.prefix}/pip.conf"
+    if files.sees_this_machine:
+        yield f"{env.get('VIRTUAL_ENV') or sys.prefix}/pip.conf"
     if chosen:
         yield os.path.abspath(chosen)
 
@@ -122,17 +123,17 @@ def take_uv_files(indexes: Indexes, files: Files, paths: Sequence[str], owner: A
             indexes.take_uv(convert(tomllib.loads(text.content), UvIndexes), text.author)
 
 
-def users_uv_files(home: str) -> list[str]:
-    if chosen := os.environ.get("UV_CONFIG_FILE"):
+def users_uv_files(files: Files) -> list[str]:
+    if chosen := files.environ.get("UV_CONFIG_FILE"):
         return [os.path.abspath(chosen)]
-    return [] if os.environ.get("UV_NO_CONFIG") else ["/etc/uv/uv.toml", f"{config_home(home)}/uv/uv.toml"]
+    return [] if files.environ.get("UV_NO_CONFIG") else ["/etc/uv/uv.toml", f"{config_home(files)}/uv/uv.toml"]
 
 
-def take_uv_variables(indexes: Indexes) -> None:
-    env = os.environ
+def take_uv_variables(indexes: Indexes, files: Files) -> None:
+    env = files.environ
     extra = f"{env.get('UV_INDEX', '')} {env.get('UV_EXTRA_INDEX_URL', '')}".split()
     indexes.set(env.get("UV_DEFAULT_INDEX") or env.get("UV_INDEX_URL", ""), extra, "user")
 
 
-def config_home(home: str) -> str:
-    return os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"
+def config_home(files: Files) -> str:
+    return files.environ.get("XDG_CONFIG_HOME") or f"{files.home}/.config"

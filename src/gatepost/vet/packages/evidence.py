@@ -91,7 +91,8 @@ def _from_index(ecosystem: Ecosystem, packages: list[Package], inquiry: Inquiry)
         known = AdvisoryIndex(inquiry.state_dir).about(ecosystem, {package.name for package in packages})
         gap = _gap(known, ecosystem, inquiry)
     except IndexUnusable as error:
-        known, gap = Known(), str(error)
+        # Its text names the state folder.
+        known, gap = Known(), "the server's index cannot be used" if inquiry.is_elsewhere else str(error)
     route = cache(partial(route_of, ecosystem, inquiry=inquiry))
     private, trusted = _matcher(ecosystem, settings.private), _matcher(ecosystem, settings.trusted)
     found = []

@@ -41,10 +41,13 @@ def route_of(ecosystem: Ecosystem, indexes: tuple[Index, ...], inquiry: Inquiry)
             continue
         is_public &= any(_is_under(index.url, url) for url in settings.public_mirrors)
         listed = [url for url in (*settings.indexes, *settings.public_mirrors) if _is_under(index.url, url)]
-        if index.named_by == "user":
+        as_listed = next((url for url in listed if same_index(url, index.url)), "")
+        if inquiry.is_elsewhere and not as_listed:
+            unasked.append(Index(index.url, "user") if listed else index)
+        elif index.named_by == "user" and not inquiry.is_elsewhere:
             askable.append(index)
         elif listed:
-            askable.append(Index(next((url for url in listed if same_index(url, index.url)), index.url), "user"))
+            askable.append(Index(as_listed or index.url, "user"))
         else:
             unasked.append(index)
     hosts = [(host_of(index.url) or "an address that cannot be told", index.named_by) for index in unasked]
@@ -60,7 +63,8 @@ def _is_public(ecosystem: Ecosystem, url: str, inquiry: Inquiry) -> bool:
     if same_index(url, public_registry(ecosystem, inquiry)):
         return True
     # Yarn is slow to start, so it is not asked about every mirror.
-    return ecosystem == "npm" and "yarn" in host_of(url) and same_index(url, yarns_registry(inquiry))
+    may_be_yarns = ecosystem == "npm" and "yarn" in host_of(url) and not inquiry.is_elsewhere
+    return may_be_yarns and same_index(url, yarns_registry(inquiry))
 
 
 def same_index(one: str, other: str) -> bool:

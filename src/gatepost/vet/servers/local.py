@@ -13,7 +13,8 @@ from gatepost.model.effects.flow import Connect, Opaque, OperateGate, Start
 from gatepost.model.effects.packages import Install
 from gatepost.model.effects.servers import AddServer
 from gatepost.model.errors import Unreadable
-from gatepost.model.facts import Facts
+from gatepost.model.facts import Elsewhere, Facts
+from gatepost.model.paths import resolve
 from gatepost.model.patterns import name_matcher
 from gatepost.model.values import UNKNOWN
 from gatepost.read.programs.options import OnlyHelp, Options
@@ -52,7 +53,7 @@ class Launch:
         self.remotes: list[Server] = []
         self.questions: list[Question] = []
         self.findings: list[Finding] = []
-        reading = Reading(LocalFacts(None, inquiry.state_dir, ()), os.path.abspath(server.cwd), os.path.expanduser("~"))
+        reading = _reading(server.cwd, facts, inquiry.state_dir)
         reading.list_programs, reading.span, reading.verbatim = True, server.span, False
         reading.steps_left += sum(map(len, server.command))
         try:
@@ -118,13 +119,20 @@ class Launch:
 
     def _read_module(self, module: str, cwd: str) -> None:
         """It is installed already and may be private, so only what is kept on this machine is asked."""
-        if any(os.path.exists(os.path.join(cwd, *place)) for place in ([module], [f"{module}.py"], ["src", module])):
+        places = () if self._inquiry.is_elsewhere else ([module], [f"{module}.py"], ["src", module])
+        if any(os.path.exists(os.path.join(cwd, *place)) for place in places):
             return
         package = Package("pypi", normalise("pypi", module), incidental=True, span=self._span)
         self.packages.append(package)
         self.questions.append(replace(self._question(package), word=""))
         message = f"The module {module} is installed already, so only a local index was asked about it."
         self.findings.append(note("server_installed", message, "Start it with uvx to have it checked.", self._span))
+
+
+def _reading(cwd: str, facts: Facts, state_dir: str) -> Reading:
+    if isinstance(facts, Elsewhere):
+        return Reading(facts, resolve("/", cwd), facts.home)
+    return Reading(LocalFacts(None, state_dir, ()), os.path.abspath(cwd), os.path.expanduser("~"))
 
 
 def _is_out_of_sight(effect: Effect) -> bool:
