@@ -8,6 +8,7 @@ from gatepost.model.call import Call, ToolShape
 from gatepost.model.decision import Action, Decision, Severity, objection
 from gatepost.model.errors import INTERNAL_ERROR, NOT_JUDGED, OverLimit, Unreadable
 from gatepost.model.facts import Facts
+from gatepost.model.limits import BASE_STEPS
 from gatepost.model.paths import resolve
 from gatepost.read.reading import Reading
 from gatepost.read.secrets.report import masked
@@ -45,11 +46,12 @@ def evaluate(
 
 
 def assess(
-    call: Call, facts: Facts, rulebook: Rulebook, shapes: Mapping[str, ToolShape] = _NO_SHAPES
+    call: Call, facts: Facts, rulebook: Rulebook, shapes: Mapping[str, ToolShape] = _NO_SHAPES, steps: int = BASE_STEPS
 ) -> tuple[Decision, Mapping[str, str]]:
     """The verdict of inspection, and the content of each file that the call would write."""
     try:
         reading = Reading(facts, call.cwd, call.home, rulebook.judges_programs)
+        reading.steps_left = steps
         read_call(reading, call, shapes)
         site = Site(call.home, facts.project_root or call.cwd, facts.protected, facts.state)
         findings = rulebook.judge(reading.effects, site)
@@ -58,6 +60,10 @@ def assess(
         return masked(decision, reading.secrets) if reading.secrets else decision, reading.files
     except Exception as error:
         return refusal(error), {}
+
+
+def audited(inspected: Decision) -> Decision:
+    return Decision(Action.ALLOW, inspected.findings, inspected.effects, would=inspected.action)
 
 
 def refusal(error: Exception) -> Decision:

@@ -6,16 +6,12 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
-from msgspec import to_builtins
-
 from gatepost.cli import ALLOWED, STOPPED, state
 from gatepost.cli.output import ACTION_STYLES, complain, say, say_finding, say_json, say_marked
 from gatepost.model.decision import Action, Decision
-from gatepost.model.effects import Effect
 from gatepost.model.errors import GatepostError
-from gatepost.model.wording import spelled_out
 from gatepost.oversight.kept_call import text_at
-from gatepost.scan.display import blotted, excerpt, finding_as_json
+from gatepost.scan.display import blotted, decision_as_json, excerpt, in_words
 from gatepost.whatif.trial import TrialGate
 
 _MOST_SHOWN = 20
@@ -54,8 +50,10 @@ def check(
         decision = gate.check(tool, arguments, cwd=cwd, agent=agent, enforce=enforce, dry_run=dry_run)
     if gate.webhook_problem and decision.review and not decision.allowed:
         complain(f"warning: {gate.webhook_problem}")
+    if gate.server and not dry_run:
+        complain(f"note: with {gate.server.url} this is a dry run, so nothing is recorded and no request is opened")
     if json:
-        say_json(_as_json(decision))
+        say_json(decision_as_json(decision))
     else:
         _explain(decision, arguments)
     return ALLOWED if decision.allowed else STOPPED
@@ -80,19 +78,6 @@ def _parsed(text: str) -> dict[str, str]:
     return arguments
 
 
-def _as_json(decision: Decision) -> dict[str, object]:
-    return {
-        "action": decision.action,
-        "allowed": decision.allowed,
-        "would": decision.would,
-        "review": decision.review,
-        "reason": decision.reason,
-        "reason_codes": decision.reason_codes,
-        "findings": [{**finding_as_json(finding), "span": to_builtins(finding.span)} for finding in decision.findings],
-        "effects": [{**to_builtins(effect), "text": _in_words(effect)} for effect in decision.effects],
-    }
-
-
 def _explain(decision: Decision, arguments: Mapping[str, object]) -> None:
     meaning = _MEANINGS[decision.action]
     if decision.would not in (None, Action.ALLOW):
@@ -113,7 +98,7 @@ def _explain(decision: Decision, arguments: Mapping[str, object]) -> None:
         if not (decision.allowed and decision.review):
             say(("  Instead: ", "green"), finding.remedy)
     _say_more(len(decision.findings))
-    if effects := list(dict.fromkeys(map(_in_words, decision.effects))):
+    if effects := list(dict.fromkeys(map(in_words, decision.effects))):
         say()
         say(("What it does", "bold"))
         for words in effects[:_MOST_SHOWN]:
@@ -127,8 +112,3 @@ def _explain(decision: Decision, arguments: Mapping[str, object]) -> None:
 def _say_more(count: int) -> None:
     if count > _MOST_SHOWN:
         say((f"  and {count - _MOST_SHOWN:,} more, which --json lists", "dim"))
-
-
-def _in_words(effect: Effect) -> str:
-    place = f"on {effect.machine}: " if effect.machine else ""
-    return spelled_out(f"{'in saved code: ' if effect.saved else ''}{place}{effect}")

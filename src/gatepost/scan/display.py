@@ -2,7 +2,11 @@
 
 import json
 
-from gatepost.model.decision import Finding
+from msgspec import to_builtins
+
+from gatepost.model.decision import Decision, Finding
+from gatepost.model.effects.base import Effect
+from gatepost.model.wording import spelled_out
 from gatepost.read.secrets import find_secrets, mask_secrets
 
 _AROUND, _MARKED = 40, 100
@@ -43,6 +47,24 @@ def finding_as_json(finding: Finding) -> dict[str, object]:
         "message": finding.message,
         "remedy": finding.remedy,
     }
+
+
+def decision_as_json(decision: Decision) -> dict[str, object]:
+    return {
+        "action": decision.action,
+        "allowed": decision.allowed,
+        "would": decision.would,
+        "review": decision.review,
+        "reason": decision.reason,
+        "reason_codes": decision.reason_codes,
+        "findings": [{**finding_as_json(finding), "span": to_builtins(finding.span)} for finding in decision.findings],
+        "effects": [{**to_builtins(effect, enc_hook=str), "text": in_words(effect)} for effect in decision.effects],
+    }
+
+
+def in_words(effect: Effect) -> str:
+    place = f"on {effect.machine}: " if effect.machine else ""
+    return spelled_out(f"{'in saved code: ' if effect.saved else ''}{place}{effect}")
 
 
 def to_json(value: object) -> str:

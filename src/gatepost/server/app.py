@@ -15,6 +15,7 @@ from gatepost.server.access.door import Door
 from gatepost.server.access.roles import ANYONE
 from gatepost.server.console.router import console
 from gatepost.server.edge import Edge
+from gatepost.server.fleet.checking import Checker
 from gatepost.server.fleet.fleet import Fleet
 from gatepost.server.readiness import Readiness, announcing
 from gatepost.server.routes import routes_in
@@ -33,6 +34,7 @@ LIFESPANS: Sequence[Callable[[Service], AbstractAsyncContextManager[object]]] = 
 def create_app(settings: Settings) -> Litestar:
     service = Service(settings)
     door, fleet = Door(service), Fleet(service)
+    checker = Checker(fleet)
 
     @asynccontextmanager
     async def lifespan(_: Litestar) -> AsyncIterator[None]:
@@ -41,6 +43,7 @@ def create_app(settings: Settings) -> Litestar:
             for each in LIFESPANS:
                 await stack.enter_async_context(each(service))
             await stack.enter_async_context(fleet.running())
+            stack.enter_context(closing(checker))
             yield
 
     app = Litestar(
@@ -54,7 +57,7 @@ def create_app(settings: Settings) -> Litestar:
         openapi_config=None,
         logging_config=None,
     )
-    app.state.update(service=service, door=door, fleet=fleet, readiness=Readiness(service))
+    app.state.update(service=service, door=door, fleet=fleet, checker=checker, readiness=Readiness(service))
     app.asgi_handler = Edge(app.asgi_handler, settings)
     return app
 

@@ -21,19 +21,15 @@ _lock = threading.RLock()
 os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
-class Writes:
-    """Content stays in this process's memory. Keyed digests of the paths go to one file for each session.
+class WritesInMemory:
+    """The oldest content is forgotten first."""
 
-    They are not in the store, because a store that is locked or corrupt must not change a verdict.
-    """
-
-    def __init__(self, recorder: Recording) -> None:
-        self._recorder = recorder
-        self._folder = os.path.join(recorder.folder, SESSIONS)
+    def __init__(self) -> None:
         self._contents: OrderedDict[tuple[str, str], str] = OrderedDict()
         self._size = 0
 
-    def remember(self, session: str, files: Mapping[str, str]) -> None:
+    def remember(self, session: str, files: Mapping[str, str]) -> list[str]:
+        """Returns the paths that it did not hold yet."""
         known = {path: content for path, content in files.items() if UNKNOWN not in path}
         with _lock:
             new = [path for path in known if (session, path) not in self._contents]
@@ -41,18 +37,10 @@ class Writes:
                 # To download, look and then run is the remedy we suggest. By then the file itself can be judged.
                 sources = tuple(source for source in sources_of(content) if source.kind != "network")
                 self._keep((session, path), traced(content, sources))
-        if new:
-            self._publish(session, new)
+        return new
 
     def recall(self, session: str, path: str) -> str | None:
-        """What the session wrote there: `UNKNOWN` if only the fact is left, `None` if it wrote nothing."""
-        content = self._contents.get((session, path))
-        if content is not None:
-            return content
-        with suppress(OSError, ValueError), open(self._file(session), "rb") as file:
-            if self._recorder.key.digest_of(session, path) in file.read():
-                return UNKNOWN
-        return None
+        return self._contents.get((session, path))
 
     def _keep(self, name: tuple[str, str], content: str) -> None:
         if name in self._contents:
@@ -62,6 +50,32 @@ class Writes:
         self._size += _weight(name, content)
         while self._size > MAX_REMEMBERED_BYTES and self._contents:
             self._size -= _weight(*self._contents.popitem(last=False))
+
+
+class Writes:
+    """Content stays in this process's memory. Keyed digests of the paths go to one file for each session.
+
+    They are not in the store, because a store that is locked or corrupt must not change a verdict.
+    """
+
+    def __init__(self, recorder: Recording) -> None:
+        self._recorder = recorder
+        self._folder = os.path.join(recorder.folder, SESSIONS)
+        self._memory = WritesInMemory()
+
+    def remember(self, session: str, files: Mapping[str, str]) -> None:
+        if new := self._memory.remember(session, files):
+            self._publish(session, new)
+
+    def recall(self, session: str, path: str) -> str | None:
+        """What the session wrote there: `UNKNOWN` if only the fact is left, `None` if it wrote nothing."""
+        content = self._memory.recall(session, path)
+        if content is not None:
+            return content
+        with suppress(OSError, ValueError), open(self._file(session), "rb") as file:
+            if self._recorder.key.digest_of(session, path) in file.read():
+                return UNKNOWN
+        return None
 
     def _publish(self, session: str, paths: list[str]) -> None:
         key = self._recorder.key

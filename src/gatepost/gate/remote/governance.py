@@ -1,7 +1,7 @@
 """What governs a call in an agent that has a server: its own policy, and the server's as well."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from decimal import Decimal
 from typing import Any
 
@@ -41,10 +41,16 @@ class ServerClaim(Claim, frozen=True, gc=False):
 
 
 class RemoteGovernance(Governance):
-    def __init__(self, own: Policy, welcome: Welcome, borrowed: Collection[str]) -> None:
+    def __init__(
+        self,
+        own: Policy,
+        welcome: Welcome,
+        borrowed: Collection[str],
+        real_path: Callable[[str], str] = os.path.realpath,
+    ) -> None:
         """`borrowed` are the agents whose tokens this gate has accepted."""
         self.welcome, self._borrowed = welcome, borrowed
-        self.charter = Charter(welcome.policy, own.project_root or own.workplace or os.getcwd(), os.path.realpath)
+        self.charter = Charter(welcome.policy, own.project_root or own.workplace or os.getcwd(), real_path)
         self.policy = _under(own, self.charter)
         super().__init__(self.policy)
         self._own_binds_all = self.binds_all

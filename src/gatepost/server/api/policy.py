@@ -3,6 +3,8 @@
 from typing import Annotated, Any
 
 from litestar import Request, get, put
+from litestar.di import NamedDependency
+from litestar.params import JSONBody
 from msgspec import Meta, Struct
 
 from gatepost.record.recorder import Recorder
@@ -20,20 +22,22 @@ class PolicyChange(Struct, forbid_unknown_fields=True):
     )
 
 
-@get("/v1/policy", opt=READERS)
-async def policy(service: Service) -> Version:
+@get("/v1/policy", opt=READERS, tags=["policy"])
+async def policy(service: NamedDependency[Service]) -> Version:
     """The version in force. Its number is 0 until there is one."""
     return await service.run(_current)
 
 
-@get("/v1/policy/versions", opt=READERS)
-async def versions(service: Service) -> list[Version]:
+@get("/v1/policy/versions", opt=READERS, tags=["policy"])
+async def versions(service: NamedDependency[Service]) -> list[Version]:
     """The newest 200, newest first, each with who made it."""
     return await service.run(_versions)
 
 
-@put("/v1/policy", opt=ADMINS)
-async def change(service: Service, request: Request[Principal, Any, Any], data: PolicyChange) -> Version:
+@put("/v1/policy", opt=ADMINS, tags=["policy"])
+async def change(
+    service: NamedDependency[Service], request: Request[Principal, Any, Any], data: JSONBody[PolicyChange]
+) -> Version:
     """Make a new version. Once this has answered, it binds every agent's next call."""
     return await service.run(lambda each: policies.change(each, data.text, request.user.name, data.why, data.replaces))
 
