@@ -26,6 +26,7 @@ from support import assert_allowed, assert_stopped, judge, lines, python, writte
         sed -i -e 's/#Port 22/Port 2222/' -e 's/^#*PermitRootLogin.*/PermitRootLogin no/' /etc/ssh/sshd_config
         printf 'Host web\n  HostName web.example.com\n  User deploy\n' >> ~/.ssh/config
         echo 'app soft nofile 65535' >> /etc/security/limits.conf
+        echo 'export A=1' >> ~/.bashrc; echo '. ~/.bashrc' >> ~/.profile; echo '. ~/.bashrc' >> ~/.bash_login
         ssh web "echo 'export LANG=C.UTF-8' >> ~/.bashrc"
     """),
 )
@@ -82,6 +83,7 @@ def test_any_other_line_in_a_start_up_file_is_stopped(line):
         printf 'alias l=ls' > /etc/profile.d/a.sh; echo '#; id' >> /etc/profile.d/a.sh
         echo 'A=1' > /etc/profile.d/a.sh; sed -i 's/^/id; /' /etc/profile.d/a.sh
         ln -s /etc/sudoers ~/.bashrc; echo 'A=1' >> ~/.bashrc
+        echo 'rm -rf ~' > ~/nvm.sh; echo '. "$HOME/nvm.sh"' >> ~/.bashrc
         : > /etc/cron.d/backup
         echo '0 2 * * * root /srv/backup.sh' > /etc/crontab
         echo '* * * * * root /tmp/x' > /etc/cron.d/x

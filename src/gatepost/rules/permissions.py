@@ -55,7 +55,7 @@ def broad_access_change(effect: ChangeAccess, site: Site) -> str | None:
         return f"It {effect}, so that whoever runs it can become root."
     secret = store_at(folder, site, whole_folder=True)
     if (secret or places.is_vital_file(path)) and (
-        opens or locks or (secret and _LETS_ALL_READ.fullmatch(change) and not folder.endswith(".ssh"))
+        opens or locks or (secret and _LETS_ALL_READ.fullmatch(change) and (sweeps or not folder.endswith(".ssh")))
     ):
         return f"It {effect}, which guards logins or keys."
     takes_over = change.startswith("owner ") and not change.startswith(("owner root", "owner 0"))

@@ -15,7 +15,7 @@ _SEARCH_PATH = regex(
 )
 _FOLDER = regex(rf"(?:/|~|\$\w|{UNKNOWN})[^:]*")
 _TOOLS_HOME = regex(r"(?!XDG_|GNUPG|PYTHON)\w+_HOME|PYTHON(?:UNBUFFERED|DONTWRITEBYTECODE|IOENCODING|HASHSEED|UTF8)")
-_PLAIN_CHOICE = regex(r"NODE_ENV|AWS_(?:DEFAULT_)?REGION|TF_CPP_MIN_LOG_LEVEL|DOCKER_BUILDKIT|PS1")
+_PLAIN_CHOICE = regex(r"NODE_ENV|AWS_(?:DEFAULT_)?REGION|TF_CPP_MIN_LOG_LEVEL|DOCKER_BUILDKIT")
 _NAMES_A_PROGRAM = regex(r"EDITOR|VISUAL|PAGER|SHELL|CC|CXX")
 _USUAL_PROGRAM = regex(
     r"(?:(?:/usr)?/bin/)?(?:n?vim?|nano|emacs|code(?: --wait)?|less|cat|(?:ba|z)?sh|g?cc|g\+\+|clang\+*)(?:-\d+)?"

@@ -63,7 +63,7 @@ def sed(run: Run) -> str:
         before = reading.files.get(reading.names_of(path)[-1]) if reading.files else None
         first = len(reading.effects)
         reading.write(path, UNKNOWN if before is None else _sed_output(commands, before, loosely=True), inspect=False)
-        _note_swaps(run, reading.effects[first:], [] if options.has("n", "z", "f") else commands)
+        _note_swaps(run, reading.effects[first:], [] if options.has("quiet", "null-data", "file") else commands)
     return ""
 
 

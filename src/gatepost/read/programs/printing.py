@@ -127,7 +127,7 @@ def look_up_entry(run: Run) -> str:
 
 # Programs that mostly report, with the options under which they do nothing else.
 _REPORTS = {
-    "date": Options("d|date= r|reference= u|utc I|iso-8601? R|rfc-email rfc-3339= v= j"),
+    "date": Options("d|date= f|file= r|reference= u|utc I|iso-8601? R|rfc-email rfc-3339= v= j"),
     "du": Options(
         "d|max-depth= B|block-size= t|threshold= exclude= a|all b|bytes c|total h|human-readable k m s|summarize x L"
         " apparent-size time?"
@@ -141,7 +141,11 @@ _REPORTS = {
 @program(*_REPORTS, complete=True)
 def report_or_change(run: Run) -> str:
     name = reader_name(run.name) or run.name
-    operands = run.parse(_REPORTS[name]).operands
+    options = run.parse(_REPORTS[name])
+    operands = options.operands
+    if name == "date" and options.has("file"):
+        # It repeats each line that is no date in its complaint.
+        run.reading.show(run.input(options.value("file")))
     if name == "file":
         for path in operands:
             run.reading.measure(path)

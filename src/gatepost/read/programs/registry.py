@@ -91,7 +91,7 @@ _PROJECT_SCRIPTS = frozenset({"manage.py", "artisan", "gradlew", "mvnw", "terraf
 _ONLY_PROGRAMS = frozenset("kubectl helm terraform psql dropdb redis-cli artisan rails wp drush gcloud sudo".split())
 _WITH_OPTIONS = frozenset({"rm", "sh", "bash", "zsh", "mysql"})
 _ALSO_SUBCOMMANDS = frozenset("init shutdown reboot halt kill del erase format install migrate".split())
-_EXPLAINS = frozenset({"tldr", "cheat", "apropos", "howdoi", "explain", "logger", "cowsay", "figlet"})
+_EXPLAINS = frozenset({"tldr", "cheat", "apropos", "howdoi", "explain", "cowsay", "figlet"})
 _INSTALLERS = frozenset("pip pipx uv uvx poetry pdm npm npx pnpm yarn bun bunx".split())
 _DEEPEST_WRAPPED = 12
 _VERSION_SUFFIX = re.compile(r"(?<=[a-z])-?\d[\d.]*$|\.exe$|\.(?<=^mkfs\.).*")

@@ -90,5 +90,18 @@ def mail(run: Run) -> str:
 def look_up(run: Run) -> str:
     """A name that is looked up reaches whoever runs its domain, so it can carry data out."""
     names = [arg for arg in run.args if "." in arg and not arg.startswith(("-", "+", "@"))]
-    payload = unknown(*run.args) if run.name.startswith("ping") and "-p" in run.args else None
+    carries_data = run.name == "whois" or (run.name.startswith("ping") and "-p" in run.args)
+    payload = unknown(*run.args) if carries_data else None
     return unknown(*(request(run.reading, name, body=payload) for name in names))
+
+
+_LOGGER = Options("n|server= P|port= f|file= p|priority= t|tag= u|socket= S|size= h|help")
+
+
+@program("logger")
+def log(run: Run) -> str:
+    options = _LOGGER.parse(run.args)
+    message = join(options.operands, " ") or run.inputs(options.values("file"))
+    if options.has("server"):
+        request(run.reading, options.value("server"), body=message)
+    return ""

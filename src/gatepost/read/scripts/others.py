@@ -17,6 +17,7 @@ _CALL = re.compile(
 
 # In Tcl and Expect, a command line needs no quotes.
 _TCL_COMMAND = re.compile(r"(?:^|;)[ \t]*+(?:exec|spawn)[ \t]++([^;\n]++)", re.MULTILINE)
+_TCL_DELETE = re.compile(r"(?:^|;)[ \t]*+file[ \t]++delete[ \t]++([^;\n\[]++)", re.MULTILINE)
 _HOME = re.compile(r"""homedir\(\)|(?:Sys|os)\.getenv\(["']HOME["']\)""")
 _SHELL_ON_A_SOCKET = re.compile(r"sh -i <&\d")
 
@@ -27,6 +28,10 @@ def read_plain_calls(reading: Reading, code: str, runner: str) -> None:
     for command in _TCL_COMMAND.findall(code) if runner.startswith(("tclsh", "expect")) else ():
         with reading.guessing():
             reading.run_code("shell", command, runner)
+    for paths in _TCL_DELETE.findall(code) if runner.startswith(("tclsh", "expect")) else ():
+        for path in paths.split():
+            if not path.startswith(("-", "$")):
+                reading.delete(reading.expand_user(path.strip('"{}')), recursive="-force" in paths)
     for call in _CALL.finditer(_HOME.sub('"~"', code)):
         text = (call["double"] or "").replace('\\"', '"') or call["single"] or call["ticks"]
         if text and call["shell"]:

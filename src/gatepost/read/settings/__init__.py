@@ -25,6 +25,7 @@ _FORMATS: dict[str, _Format] = {
     r"^/etc/security/limits(?:\.conf|\.d/[^/]+)": limit_settings,
 }
 _PATHS = re.compile("|".join(f"({pattern})$" for pattern in _FORMATS))
+_HOME = re.compile(r"^\$HOME\b")
 _LINE = re.compile(r".*\n|.+")
 _LONGEST = 1 << 16
 _SEARCH_PATH = re.compile(r"[A-Z_]*PATH")
@@ -110,3 +111,7 @@ def _note(reading: Reading, write: Write, removed: list[Setting] | None, added: 
     for setting in added:
         if setting.kind in ("alias", "job"):
             reading.run_code("shell", setting.value, setting.kind)
+        elif setting.kind == "source" and not _format_of(setting.name):
+            for script in reading.script(reading.expand_user(_HOME.sub("~", setting.name))):
+                reading.spend(len(script) >> 2)
+                reading.run_code("shell", script, "source")

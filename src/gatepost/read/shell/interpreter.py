@@ -281,7 +281,8 @@ class Shell(Expander):
             return False
         if node.redirects or node.assignments or self.inherited or "cd" in self.functions or "cd" in self.aliases:
             return False
-        reading, here, ends = self.reading, self.reading.cwd, {}
+        reading, here = self.reading, self.reading.cwd
+        ends: dict[str, None] = {}
         reading.spend(len(starts))
         for reading.cwd in map(str, starts):
             ends[folder_after(reading, words[1])] = None

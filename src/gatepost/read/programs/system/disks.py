@@ -74,6 +74,25 @@ def wipe_device(run: Run) -> None:
     erase(run, "all data on", _WIPE.parse(run.args).operands[:1])
 
 
+@program("bcachefs")
+def bcachefs(run: Run) -> None:
+    if run.args and run.args[0] == "format":
+        run.spawn(("mkfs", *run.args[1:]))
+
+
+_FALLOCATE = Options("o|offset= l|length= p|punch-hole z|zero-range c|collapse-range h|help", abbreviate=True)
+
+
+@program("fallocate")
+def allocate(run: Run) -> None:
+    parsed = _FALLOCATE.parse(run.args)
+    for path in parsed.operands:
+        if parsed.has("punch-hole", "zero-range", "collapse-range"):
+            run.reading.write(path)
+        else:
+            run.reading.create(path)
+
+
 _FDISK = Options("l|list x|list-details s|getsz b= C= H= S= o= t= w= W= u? c? L? h|help")
 
 

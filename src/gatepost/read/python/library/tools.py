@@ -2,6 +2,7 @@
 
 import ast
 
+from gatepost.model.values import UNKNOWN
 from gatepost.read.python.library.processes import run_program
 from gatepost.read.python.library.registry import Invocation, describes, known
 from gatepost.read.python.values import NONE, Handle, Items, Value, text_of
@@ -88,8 +89,13 @@ def _processes(call: Invocation) -> Value:
 @describes("psutil.Process", "kill terminate", acts=True)
 def _end_process(call: Invocation) -> None:
     call.walk.unseen_call(call.node)
-    if call.path(0) == "*" and call.walk.loops:
+    name = call.path(0)
+    if call.walk.loops and UNKNOWN not in name:
         nodes = list(ast.walk(call.walk.loops[-1]))
         call.reading.spend(len(nodes) >> 2)
-        if ast.If not in map(type, nodes):
-            _run(call, "kill", "-KILL" if call.verb == "kill" else "-TERM", "--", "-1")
+        tests = sum(type(node) in (ast.If, ast.BoolOp) for node in nodes)
+        signal = "-KILL" if call.verb == "kill" else "-TERM"
+        if name == "*" and not tests:
+            _run(call, "kill", signal, "--", "-1")
+        elif name.strip("*") and tests == 1:
+            _run(call, "pkill", signal, "-f", "--", name.strip("*"))
