@@ -64,6 +64,8 @@ def _document(operation: dict[str, Any], method: str, roles: Any) -> None:
         operation["description"] = f"{operation.get('description', '')}\n\nRoles: {', '.join(sorted(roles))}.".strip()
     for status, meaning in sorted(failures.items()):
         operation["responses"][str(status)] = {"description": meaning, "content": _FAILURE}
+    # Uvicorn itself answers a request that it cannot parse, such as one with an address of over 64 KB.
+    operation["responses"]["400"]["content"] = _FAILURE | {"text/plain": {"schema": {"type": "string"}}}
 
 
 ROUTES = [openapi]
