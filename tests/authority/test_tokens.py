@@ -307,7 +307,8 @@ def test_misuse_is_named(gate):
     token = lead.token(HOLDER.public)
     assert {refusal(lead.token, holder) for holder in (HOLDER, "", None, "x" * 43)} == {"bad_key"}
     assert {refusal(gate.accept, text, audience="crm") for text in (None, token, "", "~", "é~é")} == {"token_malformed"}
-    assert refusal(token.present, HOLDER, "") == "wrong_audience"
+    assert {refusal(token.present, HOLDER, name) for name in ("", None, "a\n", "a" * 257)} == {"wrong_audience"}
+    assert all(gate.accept(token.present(HOLDER, name), audience=name).id == lead.id for name in ("a", "a" * 256))
     with pytest.raises(PolicyError, match="ttl"):
         lead.token(HOLDER.public, ttl=0)
     with pytest.raises(PolicyError, match="trust"):

@@ -131,13 +131,21 @@ ODD_TERMS = [
     {"max_total": {"amount": "²"}},
     {"max_total": {"amount": "1e999999"}},
     {"max_total": {"." * 500: "1"}},
+    {"max_total": {"amount": " 5"}},
+    {"max_total": {"pay..amount": "1"}},
+    {"max_total": {"a." * 9 + "a": "1"}},
     {"rates": {"*": [0, 1]}},
+    {"rates": {"*": [1, 0]}},
     {"rates": {"*": [1, 2**70]}},
     {"arguments": {"amount": {"max": "NaN"}}},
     {"arguments": {"path": {"paths": [""]}}},
     {"arguments": {"path": {"paths": "$HOME"}}},
     {"arguments": {"url": {"hosts": ["https://a.example/"]}}},
     {"effects": {"write": ["~root"]}},
+    {"effects": {"write": ["/a", "b"]}},
+    {"effects": {"write": ["/\x1b[2J"]}},
+    {"effects": {"hosts": ["a" * 1025]}},
+    {"effects": {"opaque": ["\x1b[2J"]}},
     {"tools": ["*a" * 5000]},
     {"tools": ["\x1b[2J"]},
     {"tools": ["\ud800"]},
@@ -149,6 +157,20 @@ ODD_FIELDS = [{"name": "a/b"}, {"name": ""}, {"grant": "0" * 12}, {"holder": "x"
 @pytest.mark.parametrize("change", [*({"terms": terms} for terms in ODD_TERMS), *ODD_FIELDS])
 def test_an_odd_link_is_refused_though_it_is_signed(gate, token, change):
     assert outcome(gate, shown(narrowed(token, 0, **change), 1)) == "token_malformed"
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        {"max_total": {"a." * 8 + "a": "0"}},
+        {"max_total": {f"field{number}": "1" for number in range(256)}},
+        {"rates": {"*": [1, 1]}},
+        {"effects": {"write": ["~", "~/notes"]}},
+        {"tools": ["a" * 1024]},
+    ],
+)
+def test_a_link_at_the_edge_of_what_is_sound_is_accepted(gate, token, terms):
+    assert outcome(gate, shown(narrowed(token, 0, terms=terms), 1)) == "accepted"
 
 
 @pytest.mark.parametrize(
@@ -168,20 +190,28 @@ def test_limits_on_size_and_depth(gate, token):
     assert outcome(gate, "a" * 10**7) == "token_too_large"
     many = {"max_total": {f"field{number}": "1" for number in range(257)}}
     assert outcome(gate, shown(narrowed(token, 0, terms=many), 1)) == "token_too_large"
+    many = {"max_total": {"amount": "1"}, "rates": {f"tool{number}": [1, 1] for number in range(256)}}
+    assert outcome(gate, shown(narrowed(token, 0, terms=many), 1)) == "token_too_large"
     for signer in range(32):
         token = narrowed(token, signer)
     assert outcome(gate, shown(token, 32)) == "accepted"
     assert outcome(gate, shown(narrowed(token, 32), 33)) == "depth_exceeded"
+    assert outcome(gate, shown(f"{token}~not-even-read", 33)) == "depth_exceeded"
 
 
 def test_a_trusted_issuer_cannot_claim_a_local_grant(gate):
     local = gate.grant("lead", Authority(tools="*", max_calls=1))
-    link = {"grant": local.id, "agent": "lead", "expires": FAR, "terms": [{"tools": ["*"], "max_calls": 1}]}
+    terms = {"tools": ["*"], "hand_on": ["*"], "max_calls": 1}
+    link = {"grant": local.id, "agent": "lead", "expires": FAR, "terms": [terms]}
     trust = Issuer(KEYS[0].public, unsafe_ignore_revocation=True)
 
     def forged(*links, issuer=KEYS[0].public):
         return shown(signed("grant", 0, issuer=issuer, holder=KEYS[1].public, expires=FAR, links=links), 1)
 
+    child = link | {"grant": "0" * 12, "agent": "lead/a"}
+    assert outcome(gate, forged(link, child), trust=trust) == "accepted"
+    for odd in ({"grant": local.id}, {"grant": "a:b"}, {"expires": 2**63}, {"agent": "boss/a"}, {"agent": "lead/*"}):
+        assert outcome(gate, forged(link, child | odd), trust=trust) == "token_malformed"
     with gate.accept(forged(link), audience="crm", trust=trust) as foreign:
         assert foreign.check("pay", {}).allowed
     assert local.check("pay", {}).allowed

@@ -1,6 +1,7 @@
 """Bundles, tables, the report, archives and erasure."""
 
 import csv
+import gzip
 import json
 import shutil
 from html.parser import HTMLParser
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from gate_support import DROP, LS, recorded, stored_bytes
+from msgspec.structs import replace
 from postgres_support import both_stores, embedded_only
 from record_support import faults, forge, loan_case, sql, verified, write
 
@@ -83,6 +85,29 @@ def test_a_bundle_that_was_saved_again_verifies_and_a_torn_one_does_not(gatepost
     Path("torn.gz").write_bytes(Path("all.gz").read_bytes()[:-50])
     Path("odd").write_bytes(whole.replace(b"dana", b"\xff\x00"))
     assert [gatepost("verify", name, "--key", key).status for name in ("torn", "torn.gz", "odd")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "problem"),
+    [
+        ("added", lambda whole: whole + b"approved by the board", "line 17 is torn"),
+        ("added.gz", lambda whole: gzip.compress(whole) + b"approved by the board", "cannot be unpacked"),
+        ("shorter", lambda whole: b"".join(whole.splitlines(True)[i] for i in (0, 1, -1)), "taken out"),
+    ],
+    ids=["text after it", "text after its packing", "entries taken out"],
+)
+def test_a_bad_bundle_is_told_what_is_wrong_with_it(gatepost, key, name, edit, problem):
+    gatepost("export", "all.bundle")
+    Path(name).write_bytes(edit(Path("all.bundle").read_bytes()))
+    with pytest.raises(VerificationError, match=problem):
+        verify_bundle(name, key)
+
+
+def test_a_bundle_is_counted_as_its_record_is(gatepost, key):
+    gatepost("export", "whole"), gatepost("export", "bare", "--no-values")
+    record = verified(key=key)
+    assert record.values > 1 and verify_bundle("whole", key) == replace(record, selection={})
+    assert verify_bundle("bare", key) == replace(record, selection={}, values=0, values_absent=record.values)
 
 
 def test_a_period_brings_the_outcomes_of_its_decisions(gatepost, key):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,11 @@ from record_support import faults, forge, sql, unseal, verified, write
 
 from gatepost import Gate, StoreError
 from gatepost.record import recorder, schedule
-from gatepost.record.evidence import Record
-from gatepost.record.proof.tree import leaf_hash
+from gatepost.record.evidence import Record, VerificationError, verify_bundle
+from gatepost.record.proof import sealing, signers
+from gatepost.record.proof.notes import Checkpoint, Signer, split
+from gatepost.record.proof.tree import Tree, leaf_hash
+from gatepost.record.proof.verdict import MOST_FAULTS
 
 pytestmark = both_stores
 
@@ -274,3 +278,110 @@ def test_without_the_signing_key_entries_are_still_recorded(caplog):
     assert verified().unsealed == 2 and "signing-1" in caplog.text and "restore it" in caplog.text
     with pytest.raises(StoreError):
         checkpoint()
+
+
+@pytest.mark.parametrize(
+    ("seed", "problem"), [(None, "is missing"), (b"short", "is damaged"), (bytes(32), "not the key that signed")]
+)
+def test_no_other_key_signs_in_place_of_the_right_one(seed, problem):
+    write(1)
+    lose_the_signing_key()
+    with Record() as record, record.recorder.changing() as store:
+        if seed:
+            store.keys.replace("signing-1", seed)
+    write(1)
+    with pytest.raises(StoreError, match=problem):
+        checkpoint()
+    assert (verified().sealed, verified().unsealed) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause", "fault"),
+    [
+        ("DELETE FROM seal", "checkpoint was deleted", "no_checkpoint"),
+        ("DELETE FROM tiles", "hashes were changed", "tree_changed"),
+        ("UPDATE seal SET size = 1", "hashes were changed", "bad_checkpoint"),
+    ],
+)
+def test_a_short_record_whose_seal_was_touched_is_not_signed_again(state_home, statement, cause, fault):
+    write(3)
+    kept = checkpoint()
+    sql(state_home, statement)
+    with pytest.raises(StoreError, match=cause):
+        checkpoint()
+    assert (fault, None) in faults() and faults(checkpoint=kept).count((fault, None)) == 1
+    assert len(faults(checkpoint=kept)) == len(faults()) + 1
+
+
+def test_an_entry_that_is_alone_in_its_block_is_checked(state_home):
+    write(257)
+    assert verified().sealed == 257
+    forge(state_home, 257, b"coder", b"other")
+    assert faults() == [("changed", 257)]
+
+
+def test_an_edit_with_its_leaf_in_a_full_tile_shows_in_the_level_above(state_home):
+    write(257)
+    forge(state_home, 2, b"coder", b"other")
+    bodies = sql(state_home, "SELECT body FROM entries WHERE seq <= 256 ORDER BY seq")
+    leaves = b"".join(leaf_hash(body) for (body,) in bodies)
+    sql(state_home, "UPDATE tiles SET hashes = ? WHERE level = 0 AND number = 0", leaves)
+    assert faults() == [("tree_changed", None)]
+    with pytest.raises(VerificationError, match=r"at or after entry 1$"):
+        verified()
+
+
+def test_a_checkpoint_counts_only_if_it_is_of_this_record_and_signed_by_its_key():
+    write(2)
+    ours = Checkpoint.parse(split(checkpoint())[0])
+    assert faults(checkpoint=Signer(ours.origin, bytes(32)).sign(str(ours))) == [("other_key", None)]
+    theirs = Checkpoint("other", ours.size, ours.root)
+    assert faults(checkpoint=Signer("other", bytes(32)).sign(str(theirs))) == [("rewritten", None)]
+
+
+def test_a_later_key_cannot_rewrite_what_an_earlier_one_handed_over(state_home):
+    write(2)
+    with Record() as record:
+        (first,) = record.public_keys()
+        record.rotate(by="dana")
+        assert verified(key=first).key_is_trusted and not verified().key_is_trusted
+        forge(state_home, 2, b"coder", b"other")
+        leaves = b"".join(leaf_hash(body) for (body,) in sql(state_home, "SELECT body FROM entries ORDER BY seq"))
+        with record.recorder.reading() as store:
+            head = signers.head_of(store.seals.latest())
+            signer = signers.current_signer(store.keys, head)
+    rewritten = Checkpoint(head.checkpoint.origin, 3, Tree(lambda level, number: leaves).root(3))
+    sql(state_home, "UPDATE tiles SET hashes = ?", leaves)
+    sql(state_home, "UPDATE seal SET checkpoint = ?", signer.sign(str(rewritten)).encode())
+    assert faults(key=first) == [("rewritten", None)]
+
+
+def test_an_entry_of_an_unknown_kind_is_a_fault_even_with_a_good_mac(state_home):
+    with Gate() as gate:
+        gate.check(*LS)
+        forge(state_home, 1, b'"decision"', b'"prophecy"')
+    assert faults() == [("unreadable", 1)]
+
+
+def test_the_gaps_of_a_record_and_of_its_bundle_add_up(state_home, gatepost):
+    damage_before_sealing(state_home, 3, "DELETE FROM entries WHERE seq < 3")
+    damage_before_sealing(state_home, 2, "DELETE FROM entries WHERE seq = 5")
+    gatepost("record", "acknowledge", "--why", "a bad disk"), gatepost("export", "out")
+    assert verified().lost == verify_bundle("out", verified().key).lost == 3
+
+
+def test_only_the_first_faults_are_reported(state_home):
+    write(70)
+    sql(state_home, "DELETE FROM entries WHERE seq % 2 = 1")
+    assert faults() == [("deleted", seq) for seq in range(1, 2 * MOST_FAULTS, 2)]
+
+
+@pytest.mark.parametrize(("moved_by", "is_sealed"), [(7, True), (8, False)])
+def test_a_hole_is_sealed_over_only_up_to_a_limit(state_home, monkeypatch, moved_by, is_sealed):
+    monkeypatch.setattr(sealing, "BATCH", 2)
+    monkeypatch.setattr(sealing, "_WIDEST_HOLE", 8)
+    write(1)
+    damage_before_sealing(state_home, 1, f"UPDATE entries SET seq = seq + {moved_by} WHERE seq = 2")
+    with nullcontext() if is_sealed else pytest.raises(StoreError, match="missing after entry 1"):
+        checkpoint()
+    assert faults()[0] == ("void" if is_sealed else "deleted", 2)

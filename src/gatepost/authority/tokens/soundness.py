@@ -28,7 +28,6 @@ def check_depth(links: int) -> None:
 
 def check_links(links: Sequence[Link]) -> None:
     """Raises `AuthorityError`."""
-    check_depth(len(links))
     every = [terms for link in links for terms in link.terms]
     if sum(len(terms.arguments) + len(terms.max_total) + len(terms.rates) for terms in every) > MAX_KEYS:
         raise AuthorityError("token_too_large", f"A token may hold {MAX_KEYS} limits on arguments, totals and rates.")
