@@ -21,7 +21,7 @@ def state_home(tmp_path_factory, monkeypatch):
     """Keep every test away from the user's own state."""
     home = tmp_path_factory.getbasetemp() / f"state-{os.urandom(8).hex()}"
     monkeypatch.setenv("GATEPOST_HOME", str(home))
-    for name in ("GATEPOST_DATABASE_URL", "GATEPOST_SERVER_SECRET"):
+    for name in ("GATEPOST_URL", "GATEPOST_API_KEY", "GATEPOST_DATABASE_URL", "GATEPOST_SERVER_SECRET"):
         monkeypatch.delenv(name, raising=False)
     return home
 

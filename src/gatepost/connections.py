@@ -1,6 +1,7 @@
 """HTTP connections, through the proxy that the environment names."""
 
 import os
+import sys
 from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
@@ -13,11 +14,16 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def proxy_for(url: str) -> str | None:
+    parts = urlsplit(url)
+    # The import takes longer than a request. Only macOS has proxies that no variable names.
+    may_have_one = sys.platform == "darwin" or any(name.lower().endswith("_proxy") for name in os.environ)
+    if parts.hostname in LOOPBACK or not may_have_one:
+        return None
     from urllib.request import getproxies, proxy_bypass
 
-    parts, proxies = urlsplit(url), getproxies()
-    if parts.hostname in LOOPBACK or proxy_bypass(parts.netloc.rpartition("@")[2]):
+    if proxy_bypass(parts.netloc.rpartition("@")[2]):
         return None
+    proxies = getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 

@@ -15,6 +15,7 @@ os.environ |= {
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "feature(name): the row of the support table that a scene proves")
+    config.addinivalue_line("markers", "server_only: a scene that means nothing to an embedded gate")
 
 
 def feature_of(node):
@@ -26,7 +27,8 @@ def feature_of(node):
 def pytest_generate_tests(metafunc):
     if "stage" in metafunc.fixturenames:
         hosts = [host for host in HOSTS if host.is_installed and host.applies(feature_of(metafunc.definition))]
-        ways = {f"{host.name}-{way}": (host, way == "async") for host in hosts for way in ("sync", "async")}
+        kinds = ("server",) if metafunc.definition.get_closest_marker("server_only") else ("sync", "async", "server")
+        ways = {f"{host.name}-{way}": (host, way) for host in hosts for way in kinds}
         metafunc.parametrize("stage", ways.values(), ids=list(ways), indirect=True)
 
 
@@ -38,8 +40,21 @@ def pytest_pyfunc_call():
         return True
 
 
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    from conformance.served import Served, short_leases
+
+    with short_leases(), Served(tmp_path_factory.mktemp("served") / "state") as server:
+        yield server
+
+
 @pytest.fixture
 def stage(request, state_home, caplog, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    host, is_async = request.param
-    return Stage(host, feature_of(request.node), is_async, state_home, caplog)
+    host, way = request.param
+    if server := request.getfixturevalue("served") if way == "server" else None:
+        server.begin_scene(monkeypatch)
+    yield (stage := Stage(host, feature_of(request.node), way != "sync", state_home, caplog, server))
+    if server:
+        stage.gate.close()
+        assert server.on_loop == []

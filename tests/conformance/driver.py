@@ -40,6 +40,7 @@ class Plan:
     tools: Sequence[Callable]
     rewrite: Callable[[dict], dict] | None = None
     heard: list[str] = field(default_factory=list)
+    before_turn: Callable[[Sequence[str]], object] | None = None
 
     @property
     def children(self) -> list["Plan"]:
@@ -48,6 +49,8 @@ class Plan:
     def next_turn(self, results: Sequence[str]) -> Use | Ask | None:
         """Give it the text of every tool result in the conversation so far. On `None`, say `FINAL_ANSWER`."""
         self.heard = list(results)
+        if self.before_turn:
+            self.before_turn(results)
         return self.script[len(results)] if len(results) < len(self.script) else None
 
 

@@ -21,9 +21,9 @@ class GapShown(Exception):
 
 
 class Stage:
-    def __init__(self, host, feature, is_async, state, caplog):
+    def __init__(self, host, feature, is_async, state, caplog, server=None):
         self.driver = import_module(f"conformance.drivers.{host.name}").Driver
-        self.gate = Gate()
+        self.gate, self.server = Gate(), server
         self.ran = []
         self._gap, self.is_async, self._state, self._caplog = host.gaps.get(feature), is_async, state, caplog
 
@@ -70,8 +70,19 @@ class Stage:
         return plan.heard
 
     @property
+    def desk(self):
+        """Where people act."""
+        return (self.server or self.gate).desk
+
+    def _lines(self):
+        if not self.server:
+            return recorded(self._state)
+        self.gate.close()
+        return self.server.lines()
+
+    @property
     def decisions(self):
-        return [line for line in recorded(self._state) if isinstance(line.entry, Decided)]
+        return [line for line in self._lines() if isinstance(line.entry, Decided)]
 
     @property
     def record(self):
@@ -79,11 +90,11 @@ class Stage:
 
     @property
     def steps(self):
-        return [line.entry for line in recorded(self._state) if isinstance(line.entry, Step)]
+        return [line.entry for line in self._lines() if isinstance(line.entry, Step)]
 
     def request(self):
         """The id of the one request that waits."""
-        (waiting,) = self.gate.desk.reviews()
+        (waiting,) = self.desk.reviews()
         return waiting.id
 
 

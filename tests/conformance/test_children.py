@@ -69,7 +69,7 @@ def test_an_undeclared_child_gets_nothing_more_than_its_parent(stage):
 def test_a_revocation_binds_a_child_at_work(stage):
     def read_crm(query: str) -> str:
         """A person revokes the caller while this runs."""
-        stage.gate.desk.revoke("lead/helper", by="dana")
+        stage.desk.revoke("lead/helper", by="dana")
         return "rows"
 
     helper = stage.plan("helper", READ, pay(5), tools=[read_crm])

@@ -22,7 +22,7 @@ def test_the_envelope_decides_by_the_stakes(stage):
 def test_an_approved_call_runs_once_when_it_is_sent_again(stage):
     assert_refused(stage.play(RESET)[0], stage.request())
     assert stage.ran == []
-    stage.gate.desk.approve(stage.request(), by="dana")
+    stage.desk.approve(stage.request(), by="dana")
     assert_refused(stage.play(RESET, RESET)[1])
     assert stage.ran == [RESET.input["command"]]
 
@@ -33,8 +33,8 @@ def test_a_call_waits_for_its_approval(stage):
 
     def reviewer():
         while not over.wait(0.02):
-            for request in stage.gate.desk.reviews():
-                stage.gate.desk.approve(request.id, by="dana")
+            for request in stage.desk.reviews():
+                stage.desk.approve(request.id, by="dana")
 
     agent = stage.build(stage.plan("lead", RESET), wait=30)
     thread = threading.Thread(target=reviewer)
@@ -52,7 +52,7 @@ def test_a_paused_call_runs_once_after_approval(stage):
     plan = stage.plan("lead", RESET, RESET)
     agent = stage.build(plan, interrupt=True)
     assert not agent.run() and stage.ran == []
-    stage.gate.desk.approve(stage.request(), by="dana")
+    stage.desk.approve(stage.request(), by="dana")
     assert not agent.resume(), "the same call, sent again, needs its own approval"
     assert stage.ran == [RESET.input["command"]]
 
@@ -62,7 +62,7 @@ def test_a_paused_call_is_refused_after_rejection(stage):
     plan = stage.plan("lead", RESET, LIST)
     agent = stage.build(plan, interrupt=True)
     assert not agent.run()
-    stage.gate.desk.reject(stage.request(), by="dana", why="not today")
+    stage.desk.reject(stage.request(), by="dana", why="not today")
     assert agent.resume()
     assert stage.ran == ["ls"]
     assert_refused(plan.heard[0], "review_rejected")
@@ -73,7 +73,7 @@ def test_an_approval_never_releases_changed_arguments(stage):
     changes = {}
     agent = stage.build(stage.plan("lead", RESET, rewrite=lambda given: {**given, **changes}), interrupt=True)
     assert not agent.run()
-    stage.gate.desk.approve(stage.request(), by="dana")
+    stage.desk.approve(stage.request(), by="dana")
     changes["command"] = "git reset --hard HEAD~9"
     agent.resume()
     assert stage.ran == []
@@ -89,12 +89,12 @@ def test_a_denial_does_not_pause(stage):
 def test_a_halt_stops_the_next_call(stage):
     def pay_and_halt(amount: int) -> str:
         """A person halts the caller while this runs."""
-        stage.gate.desk.halt("lead", by="dana")
+        stage.desk.halt("lead", by="dana")
         return "paid"
 
     pay_and_halt.__name__ = "pay"
     assert_refused(stage.play(pay(1), LIST, tools=[pay_and_halt])[1], "halted")
     assert stage.ran == []
-    stage.gate.desk.resume("lead", by="dana")
+    stage.desk.resume("lead", by="dana")
     stage.play(LIST)
     assert stage.ran == ["ls"]

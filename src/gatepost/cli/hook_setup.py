@@ -5,6 +5,7 @@ from difflib import unified_diff
 
 from gatepost.cli import ALLOWED, STOPPED
 from gatepost.cli.output import say, say_json
+from gatepost.gate.remote.address import API_KEY, URL
 from gatepost.hosts.coding import settings
 from gatepost.hosts.coding.dialects import DIALECTS
 from gatepost.hosts.coding.doctor import Check, check_host, check_policy, check_record
@@ -42,6 +43,11 @@ def init(host: str, *, project: bool, undo: bool, dry_run: bool) -> int:
     if not undo:
         for obstacle in settings.obstacles(document, dialect, here):
             say(("To do: ", "yellow"), obstacle)
+        if os.environ.get(URL, "").strip():
+            say(
+                ("Note: ", "yellow"),
+                f"Start {dialect.title} with {URL} and {API_KEY} set. Neither is written to a file.",
+            )
         if dialect.blind_spot:
             say(("Note: ", "yellow"), dialect.blind_spot)
         say(f"`gatepost doctor` tests it, and `gatepost init {host}{' --project' * project} --undo` takes it out.")
@@ -59,7 +65,7 @@ def doctor(host: str | None, *, json: bool) -> int:
     here = os.getcwd()
     checks = [check for name in ([host] if host else DIALECTS) for check in check_host(DIALECTS[name], here)]
     if checks:
-        checks.append(check_record())
+        checks += check_record()
     else:
         advice = f"`gatepost init {host}`" if host else f"`gatepost init HOST`, with one of {', '.join(DIALECTS)}"
         checks.append(Check(host or "hooks", "fault", f"No hook is installed. Run {advice}."))

@@ -20,7 +20,10 @@ class EmbeddedPipeline(Pipeline):
 
     def __init__(self, policy: Policy, state_dir: str) -> None:
         recorder = Recorder(state_dir)
-        super().__init__(policy, recorder, Desk(recorder))
+        super().__init__(policy, recorder)
+
+    def make_desk(self) -> Desk:
+        return Desk(self.recorder)
 
     def may_stand(self, grant: str) -> bool:
         return self.recorder.attempt(_ending, grant, insist=True) in ("", "revoked")

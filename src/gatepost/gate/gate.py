@@ -15,7 +15,7 @@ from gatepost.gate.pipeline import Pipeline
 from gatepost.gate.remote.address import server_from_environment
 from gatepost.gate.settling import Settled
 from gatepost.model.call import Call
-from gatepost.model.decision import Decision, Finding, Severity, objection
+from gatepost.model.decision import Action, Decision, Finding, Severity, objection
 from gatepost.model.durations import Duration
 from gatepost.model.errors import PolicyError
 from gatepost.policy import Policy, load_policy
@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from gatepost.authority.tokens.issuer import Issuer
     from gatepost.gate.grant import Grant
     from gatepost.gate.grants import Grants
+    from gatepost.gate.remote.desk import RemoteDesk
     from gatepost.gate.tokens import Tokens
+    from gatepost.oversight.desk import Desk
     from gatepost.witness.case import Case
 
 _OUTCOMES = get_args(Outcome)
@@ -62,7 +64,7 @@ class Gate:
         self.state_dir = state_folder() if state_dir is None else absolute(state_dir)
         self.on_finding = on_finding
         self.pipeline = self._make_pipeline(own)
-        self.recorder, self.desk = self.pipeline.recorder, self.pipeline.desk
+        self.recorder = self.pipeline.recorder
         if own.authorities or self.server:
             self.pipeline.grants = self.grants
         weakref.finalize(self, self.recorder.close)
@@ -76,6 +78,10 @@ class Gate:
     @property
     def mode(self) -> str:
         return self.policy.mode
+
+    @cached_property
+    def desk(self) -> "Desk | RemoteDesk":
+        return self.pipeline.make_desk()
 
     @cached_property
     def grants(self) -> "Grants":
@@ -166,6 +172,7 @@ class Gate:
         code: str,
         message: str,
         remedy: str,
+        action: Action = Action.DENY,
         *,
         agent: str = "",
         session: str | None = None,
@@ -174,7 +181,7 @@ class Gate:
     ) -> Decision:
         """Record an adapter's own refusal. Audit mode lets the call through, unless it is `governed`."""
         call = Call(tool, input, "", "", self.pipeline.session_of(session), call_id or "", agent)
-        began, settled = time.time_ns(), self.pipeline.refuse(call, objection(code, message, remedy), governed)
+        began, settled = time.time_ns(), self.pipeline.refuse(call, objection(code, message, remedy, action), governed)
         if settled.fresh and (signals := telemetry.listening()):
             signals.decided(self.recorder, call, settled.decision, self.policy.version, began)
         return self._report(settled)

@@ -10,7 +10,7 @@ from gatepost.authority.chain import Chain, Link
 from gatepost.authority.operations import Granted, Mint
 from gatepost.authority.terms import Terms
 from gatepost.gate.grant import Grant
-from gatepost.model.errors import PolicyError
+from gatepost.model.errors import AuthorityError, PolicyError
 from gatepost.model.mistakes import at, unknown
 from gatepost.witness.current import case_id
 
@@ -60,11 +60,21 @@ class Grants:
 
         With `only_look` nothing is granted, so no `ttl` starts. Raises `StoreError` and `AuthorityError`.
         """
-        names, declared = agent.split("/"), self._gate.policy.authorities
         if only_look and agent not in self._held:
             from gatepost.gate.standing import chain_under
 
-            return chain_under(self._gate.policy, agent, self._gate.recorder.perform(Granted(agent)), declared)
+            granted = self._gate.recorder.perform(Granted(agent.encode(errors="replace").decode()))
+            return chain_under(self._gate.policy, agent, granted, self._gate.policy.authorities)
+        try:
+            return self._declared_chain(agent)
+        except AuthorityError as error:
+            if error.code != "grant_ended":
+                raise
+        self.forget_declared()  # A server says only now that a term above has been renewed.
+        return self._declared_chain(agent)
+
+    def _declared_chain(self, agent: str) -> Chain | None:
+        names, declared = agent.split("/"), self._gate.policy.authorities
         grant = self.binding(agent)
         for depth in range(grant.agent.count("/") + 1 if grant else 1, len(names)):
             if names[depth] in declared:
@@ -93,18 +103,18 @@ class Grants:
             return known
         # A hook starts a process for each call. If that began a new term, no `ttl` would ever bind.
         above = parent.chain.links if parent else ()
+        return self.following(self.mint(above, name, authority, after_expiry=False), authority)
 
-        def chain() -> Chain:
-            return Chain(self.mint(above, name, authority, after_expiry=False).chain.links, follows=True)
-
-        grant = Grant(self._gate, chain())
+    def following(self, term: Grant, authority: Authority | None) -> Grant:
+        """`term`, as a grant that `present` can take for known."""
+        grant = Grant(self._gate, Chain(term.chain.links, follows=True))
 
         def follow() -> Grant:
-            grant.chain = chain()
+            grant.chain = Chain(self.mint((), term.agent, authority, after_expiry=False).chain.links, follows=True)
             grant.id = grant.chain.grant
             return grant
 
-        grant.follow = None if parent else follow
+        grant.follow = follow if len(term.chain.links) == 1 else None
         return grant
 
     def mint(self, above: tuple[Link, ...], name: str, authority: Authority | None, **how: Any) -> Grant:

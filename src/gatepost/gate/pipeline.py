@@ -5,14 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from gatepost.assess import StrPath, absolute, assess, refusal
+from gatepost.assess import StrPath, absolute, assess, audited, refusal
 from gatepost.gate.governance import Governance, cannot_be_granted
 from gatepost.gate.pending import Enforced, Pending
 from gatepost.gate.settling import Settled, deferral
 from gatepost.gate.vetting import needs_vetting, vet_call
 from gatepost.model.call import Call, with_those_above
 from gatepost.model.claim import Claim
-from gatepost.model.decision import Action, Decision, Finding
+from gatepost.model.decision import Decision, Finding
 from gatepost.model.errors import AuthorityError, PolicyError, StoreError, Unreadable
 from gatepost.oversight.desk import Desk
 from gatepost.policy import Policy
@@ -35,9 +35,9 @@ if TYPE_CHECKING:
 class Pipeline(ABC):
     """A subclass says where calls are settled."""
 
-    def __init__(self, policy: Policy, recorder: Recording, desk: "Desk | RemoteDesk") -> None:
+    def __init__(self, policy: Policy, recorder: Recording) -> None:
         self.policy, self.governance = policy, Governance(policy)
-        self.recorder, self.desk = recorder, desk
+        self.recorder = recorder
         self.grants: Grants | None = None
         """Set once an agent's name may stand for a grant."""
         self.running: dict[tuple[str, str], bool] = {}
@@ -47,6 +47,9 @@ class Pipeline(ABC):
         self._home = absolute("~")
         self._writes = Writes(recorder)
         self._facts = LocalFacts(policy.project_root, recorder.folder, policy.files)
+
+    @abstractmethod
+    def make_desk(self) -> "Desk | RemoteDesk": ...
 
     @abstractmethod
     def may_stand(self, grant: str) -> bool:
@@ -60,6 +63,14 @@ class Pipeline(ABC):
 
     def note_accepted(self, chain: "Chain") -> None:  # noqa: B027
         """A chain has come in a token."""
+
+    @property
+    def knows_policy(self) -> bool:
+        """False until a server has answered for the first time."""
+        return True
+
+    def learn_policy(self) -> None:  # noqa: B027
+        """Make `knows_policy` true. Raises `StoreError`."""
 
     def host_agent(self, name: str) -> str:
         """The agent for a name that many users share, such as a coding agent's."""
@@ -131,7 +142,7 @@ class Pipeline(ABC):
 
     def refuse(self, call: Call, why: Finding, governed: bool) -> Settled:
         claim = Claim((why,)) if governed else None
-        return self._settle(call, Decision(Action.DENY, (why,)), claim, "adapter", False)
+        return self._settle(call, Decision(why.action, (why,)), claim, "adapter", False)
 
     def _make_webhook(self) -> "Webhook | None":
         if self.policy.reviews.webhook is None:
@@ -157,7 +168,7 @@ class Pipeline(ABC):
     ) -> Settled:
         policy, recorder = self.policy, self.recorder
         if policy.mode == "audit":
-            inspected = Decision(Action.ALLOW, inspected.findings, inspected.effects, would=inspected.action)
+            inspected = audited(inspected)
         grant, case = claim.grant if claim else "", case_id(recorder.folder)
         entry = scribe.decided(recorder.key, call, inspected, policy.version, decided_by, case, grant)
         try:

@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from gatepost.model.decision import Action, Decision
 from gatepost.model.durations import SECOND, Duration, microseconds
 from gatepost.model.errors import GatepostError
 from gatepost.model.mistakes import at
-from gatepost.oversight.desk import Desk
 from gatepost.oversight.halts import halted
+
+if TYPE_CHECKING:
+    from gatepost.gate.remote.desk import RemoteDesk
+    from gatepost.oversight.desk import Desk
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
 
@@ -30,7 +34,7 @@ def is_held(decision: Decision) -> bool:
     return decision.action is Action.REVIEW and decision.review is not None
 
 
-def has_news(desk: Desk, decision: Decision) -> bool:
+def has_news(desk: "Desk | RemoteDesk", decision: Decision) -> bool:
     """Whether asking again could give another verdict. Looking records nothing."""
     try:
         request = desk.review(decision.review or "")

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -12,7 +12,6 @@ from gatepost.gate.grant import Grant
 from gatepost.gate.pending import Pending
 from gatepost.gate.pipeline import Pipeline
 from gatepost.gate.remote.address import Address
-from gatepost.gate.remote.agent_desk import AgentDesk
 from gatepost.gate.remote.asking import Asking, plain
 from gatepost.gate.remote.charter import below
 from gatepost.gate.remote.courier import Courier
@@ -26,6 +25,9 @@ from gatepost.model.limits import LEASE_SECONDS
 from gatepost.model.mistakes import at
 from gatepost.oversight.halts import halted
 from gatepost.policy import Policy
+
+if TYPE_CHECKING:
+    from gatepost.gate.remote.agent_desk import AgentDesk
 
 _MOST_REMEMBERED = 4096
 _MOST_TRIES = 3
@@ -41,7 +43,7 @@ class RemotePipeline(Pipeline):
 
     def __init__(self, policy: Policy, state_dir: str, address: Address) -> None:
         courier = Courier(state_dir, address)
-        super().__init__(policy, courier, AgentDesk(courier))
+        super().__init__(policy, courier)
         self._own = policy
         self._borrowed: set[str] = set()
         self._above: RemoteGovernance | None = None
@@ -66,6 +68,11 @@ class RemotePipeline(Pipeline):
                 grant = self._moved_on(grant)
         return settled
 
+    def make_desk(self) -> "AgentDesk":
+        from gatepost.gate.remote.agent_desk import AgentDesk
+
+        return AgentDesk(self.recorder)
+
     def may_stand(self, grant: str) -> bool:
         """Asking would cost a round trip. The server says so if it does not."""
         return True
@@ -78,7 +85,19 @@ class RemotePipeline(Pipeline):
         if type(chain.links[0]) is Link:
             self._borrowed.add(chain.links[0].agent)
 
+    @property
+    def knows_policy(self) -> bool:
+        return self._above is not None
+
+    def learn_policy(self) -> None:
+        if self._above is None:
+            self.recorder.ensure_key()
+            self._adopt()
+
     def host_agent(self, name: str) -> str:
+        if not self.recorder.is_away:
+            with suppress(StoreError):
+                self.learn_policy()
         return below(self._above.welcome.agents, name) if self._above else name
 
     def permits(self, chain: Chain, tool: str) -> bool:
@@ -110,6 +129,9 @@ class RemotePipeline(Pipeline):
 
     def _settled(self, pending: Pending) -> Settled:
         courier, agent = self.recorder, pending.call.agent
+        if pending.entry.decided_by == "adapter" and pending.inspected.action is Action.DEFER:
+            pending.claim = None  # It has just found the server away, and says so itself.
+            return self._alone(pending)
         if courier.is_refused or self._must_ask(pending):
             insist = True
         elif courier.is_away or pending.entry.decided_by == "adapter" or time.monotonic() < self._leases.get(agent, 0):

@@ -33,7 +33,7 @@ class Spool:
     """It only writes. Any process with the key delivers."""
 
     def __init__(self, state_dir: str, place: str) -> None:
-        self.folder, self._place = state_dir, place
+        self.folder, self.place = state_dir, place
         self._lock = threading.RLock()
         self._backlog = Backlog(place)
         self._own_key, self._can_save = Key(os.urandom(KEY_BYTES)), False
@@ -48,6 +48,10 @@ class Spool:
         """Whether the server's last word was that this key may not act."""
         forks.watch(self)
 
+    @property
+    def waiting(self) -> int:
+        return len(self._backlog)
+
     def settle(self, settlement: Settlement) -> bool:
         if settlement.kept and len(settlement.kept.body) > MAX_KEPT_BYTES:
             settlement = Settlement(settlement.entry, settlement.call, settlement.opens)
@@ -61,43 +65,43 @@ class Spool:
         """The server seals."""
 
     def elsewhere(self) -> "Callable[[], Spool]":
-        return partial(_shared_spool, self.folder, self._place)
+        return partial(_shared_spool, self.folder, self.place)
 
     def before_fork(self) -> None:
         self._lock.acquire()
 
     def after_fork(self, in_child: bool) -> None:
         if in_child:
-            self._backlog = Backlog(self._place)
+            self._backlog = Backlog(self.place)
         self._lock.release()
 
     def _note_welcome(self, welcome: Welcome) -> None:
         if welcome != self.welcome:
             self.key, self.welcome = Key(self._own_key.secret, welcome.shared_key), welcome
             with suppress(OSError):
-                replace_file(os.path.join(self._place, _WELCOME), json.encode(welcome))
+                replace_file(os.path.join(self.place, _WELCOME), json.encode(welcome))
         with suppress(OSError):
             self._take_over(welcome.agents[0])
 
     def _note_halts(self, standing: list[Halt]) -> None:
         if standing != self.halts:
             self.halts = standing
-            halts.remember(self._place, standing)
+            halts.remember(self.place, standing)
 
     def _note_refusal(self, is_refused: bool) -> None:
         if is_refused != self.is_refused:
-            self.is_refused, path = is_refused, os.path.join(self._place, _REFUSED)
+            self.is_refused, path = is_refused, os.path.join(self.place, _REFUSED)
             with suppress(OSError):
                 replace_file(path, b"") if is_refused else os.unlink(path)
 
     def _take_over(self, agent: str) -> None:
         """What waits under this agent's earlier keys, or under a mistyped one, would otherwise wait for ever."""
-        server = os.path.dirname(self._place)
-        for other in (each.path for each in os.scandir(server) if each.is_dir() and each.path != self._place):
+        server = os.path.dirname(self.place)
+        for other in (each.path for each in os.scandir(server) if each.is_dir() and each.path != self.place):
             welcome = _welcome_in(other)
             if welcome.agents[0] == agent if welcome else os.path.exists(os.path.join(other, _REFUSED)):
                 with suppress(OSError):
-                    os.makedirs(mine := os.path.join(self._place, WAITING), 0o700, exist_ok=True)
+                    os.makedirs(mine := os.path.join(self.place, WAITING), 0o700, exist_ok=True)
                     for file in os.scandir(os.path.join(other, WAITING)):
                         if not file.name.startswith("."):
                             os.rename(file, os.path.join(mine, file.name))

@@ -5,14 +5,16 @@ import os
 import subprocess
 import time
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from typing import Literal, NamedTuple
 
+from gatepost.gate.remote.address import Address, server_from_environment
 from gatepost.hosts.coding import settings
 from gatepost.hosts.coding.answer import TRIAL
 from gatepost.hosts.coding.dialect import HOST_SECONDS, Dialect, Json
 from gatepost.hosts.coding.gates import untrusted_notice
 from gatepost.hosts.coding.jsonc import Document
-from gatepost.model.errors import GatepostError
+from gatepost.model.errors import GatepostError, StoreError
 from gatepost.policy import Policy
 from gatepost.policy.trust import find_sources, layered, project_policy_path
 from gatepost.record.recorder import Recorder
@@ -59,7 +61,34 @@ def _check_advisories(policy: Policy) -> Iterator[Check]:
         )
 
 
-def check_record() -> Check:
+def check_record() -> Iterator[Check]:
+    try:
+        address = server_from_environment()
+    except GatepostError as error:
+        yield Check("server", "fault", f"Every call is refused until this is mended: {error}.")
+    else:
+        yield from _check_server(address) if address else [_check_store()]
+
+
+def _check_server(address: Address) -> Iterator[Check]:
+    from gatepost.gate.remote.courier import Courier
+
+    with closing(Courier(state_folder(), address)) as courier, suppress(StoreError):
+        courier.greet()
+    if courier.is_refused:
+        yield Check("server", "fault", f"Every call is stopped: {courier.problem}.")
+    elif courier.problem or not courier.welcome:
+        unknown = "" if courier.welcome else " It has never answered this key here, so its policy binds nothing yet."
+        yield Check("server", "fault", f"Governed calls are deferred: {courier.problem}.{unknown}")
+    else:
+        yield Check(
+            "server", "ok", f"{address.url} keeps the record, and knows this key as {courier.welcome.agents[0]}."
+        )
+    if courier.waiting:
+        yield Check("record", "note", f"Entries that wait in {courier.place} to be sent: {courier.waiting:,}.")
+
+
+def _check_store() -> Check:
     recorder = Recorder(state_folder())
     try:
         recorder.require()

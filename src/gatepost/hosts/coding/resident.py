@@ -7,8 +7,10 @@ import socket
 import sys
 import time
 from contextlib import suppress
+from importlib import import_module
 
 from gatepost.assess import evaluate
+from gatepost.gate.remote.address import URL
 from gatepost.hosts.coding import worker
 from gatepost.hosts.coding.client import LOCK_DESCRIPTOR, is_own_user
 from gatepost.hosts.coding.gates import stamps
@@ -49,6 +51,9 @@ class _Resident:
     def run(self, idle_seconds: float) -> socket.socket | None:
         """Returns in each new worker with its channel, and in this process when it is time to end."""
         evaluate("shell", {"command": "git status | grep -c x"})  # Workers are born with the readers loaded.
+        if os.environ.get(URL):
+            for name in ("gatepost.gate.remote.pipeline", "gatepost.gate.remote.agent_desk", "urllib.request"):
+                import_module(name)
         modules = [module for name, module in sys.modules.items() if name.partition(".")[0] == "gatepost"]
         source = [module.__file__ for module in modules if module.__file__]
         loaded = stamps(source)

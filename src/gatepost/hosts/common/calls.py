@@ -87,7 +87,7 @@ class GuardedCall:
             )
         except Exception as failure:
             logger.error("A refusal of %s was not recorded (%s).", self.tool, type(failure).__name__)
-            decision = Decision(Action.DENY, (objection(*why),))
+            decision = Decision(why.action, (objection(*why),))
         if not decision.allowed:
             self.stop, self.review, self._owed[self.call_id] = decision, None, gate
         return not decision.allowed

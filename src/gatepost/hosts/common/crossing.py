@@ -91,7 +91,7 @@ class Crossing:
         if not asked and (given or not above):
             return given
         above = given or above  # Below a grant that the developer made for it, both hold.
-        terms = [each for declared in asked for each in declared.terms]
+        terms = [each for declared in asked for each in declared.terms()]
         grant = crossings.delegate(above or crossings.unlimited(hold.gate, parent.name), name, terms, self._key)
         self._minted.append(grant)
         return grant

@@ -1,6 +1,7 @@
 """The options that every adapter takes. They are checked here, so that a mistake shows at set-up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from inspect import signature
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -22,7 +23,8 @@ class Declared(NamedTuple):
     """A delegate's authority. Without a name, it is called after the boundary that it crosses."""
 
     name: str
-    terms: "tuple[Terms, ...]"
+    terms: "Callable[[], tuple[Terms, ...]]"
+    """A server's policy can change, or be unknown at set-up. It may raise `PolicyError` and `StoreError`."""
 
 
 class BaseGuard:
@@ -70,11 +72,8 @@ class BaseGuard:
             raise PolicyError('authority and delegates need an agent to hold them, as in Guard(gate, "lead", …).')
 
         self._authority = None if isinstance(authority, Grant) else authority
-        self._granted = False
         self._present: Grant | None = None
-        declares = self._authority is not None or self.agent in self.gate.policy.authorities
-        self.declared = Declared(self.agent, self.gate.grants.terms(self.agent, self._authority)) if declares else None
-        """What its own agent asks for, should that work for another."""
+        self._own = None if self._authority is None else self._in_code(self.agent, self.agent, self._authority)
         self._by_tool: dict[str, Declared] = {}
         self._by_object: dict[int, tuple[object, Declared]] = {}
         with at("delegates"):
@@ -82,17 +81,21 @@ class BaseGuard:
         if enforce or wait or authority is not None or delegates:
             self.gate.recorder.require()
 
+    @property
+    def declared(self) -> Declared | None:
+        """What its own agent asks for, should that work for another."""
+        return self._own or self._in_policy(self.agent)
+
     def root(self) -> Grant | None:
         """The grant of its agent when that works for nobody. Raises `StoreError`."""
         if self.grant or self._authority is None:
             return self.grant or self.gate.grants.binding(self.agent)
-        if self._granted:
+        if self._present:
             # Asking each time finds a grant that a person has renewed. Only a new guard outlasts the `ttl`.
             self._present = self.gate.grants.present(self._present, None, self.agent, self._authority)
-            return self._present
-        grant = self.gate.grant(self.agent, self._authority)
-        self._granted = True
-        return grant
+        else:
+            self._present = self.gate.grants.following(self.gate.grant(self.agent, self._authority), self._authority)
+        return self._present
 
     def declarations(self, agent: object, tool: str) -> list[Declared]:
         """What `delegates` says of this very object, and of the tool that starts it."""
@@ -117,6 +120,17 @@ class BaseGuard:
         """The name that the developer gave an agent, or nothing. Raises `PolicyError` if it is not an agent."""
         raise NotImplementedError
 
+    def _in_code(self, label: str, name: str, authority: Authority) -> Declared:
+        terms = self.gate.grants.terms(name, authority)  # Its relative paths start where the guard was made.
+        return Declared(label, lambda: terms)
+
+    def _in_policy(self, name: str) -> Declared | None:
+        return Declared(name, partial(self._terms_of, name)) if name in self.gate.policy.authorities else None
+
+    def _terms_of(self, name: str) -> "tuple[Terms, ...]":
+        self.gate.pipeline.learn_policy()
+        return self.gate.grants.terms(name, None)
+
     def _declare(self, delegates: Delegates) -> None:
         pairs = list(delegates.items()) if isinstance(delegates, Mapping) else delegates
         if not isinstance(pairs, list | tuple) or not all(type(pair) is tuple and len(pair) == 2 for pair in pairs):
@@ -127,9 +141,11 @@ class BaseGuard:
             tool = self._tool_named_by(key)
             name = self._name_of(key) if tool is None else tool
             if isinstance(asked, str):
-                declared = Declared(asked, self.gate.grants.terms(asked, None))
+                declared = Declared(asked, partial(self._terms_of, asked))
+                if self.gate.pipeline.knows_policy:
+                    declared.terms()
             else:
-                declared = Declared(name, self.gate.grants.terms(as_grant_name(name), asked))
+                declared = self._in_code(name, as_grant_name(name), asked)
             if tool is None:
                 self._by_object[id(key)] = key, declared  # Holding the object keeps its id from being reused.
             else:

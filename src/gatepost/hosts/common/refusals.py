@@ -20,6 +20,7 @@ class Objection(NamedTuple):
     code: str
     message: str
     remedy: str
+    action: Action = Action.DENY
 
 
 def objection_to(error: Exception) -> Objection:
@@ -28,7 +29,7 @@ def objection_to(error: Exception) -> Objection:
             error.code, error.args[1], "Do the work yourself, or report that the task needs more authority."
         )
     finding = deferral(error) if isinstance(error, StoreError) else refusal(error).findings[0]
-    return Objection(finding.rule, finding.message, finding.remedy)
+    return Objection(finding.rule, finding.message, finding.remedy, finding.action)
 
 
 def explain(decision: Decision, note: str = "") -> str:

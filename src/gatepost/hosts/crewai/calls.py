@@ -68,7 +68,7 @@ class Call:
             if failure:
                 raise failure
             with turns.in_order():
-                self._decide()
+                self._decide_under_present_names()
             if self._call.is_held and self._call.wait:
                 self._call.decide_sync(wait=self._call.wait)
                 if self._run and self._run.is_over:
@@ -97,10 +97,29 @@ class Call:
         self._call.arguments = self.given
         self.end("cancelled")
 
-    def _decide(self) -> None:
-        call = self._call
+    def _decide_under_present_names(self) -> None:
+        """Deciding is how a gate hears of a server's new policy, which may spell the tool or the role otherwise."""
+        first, policies = self._call, [hold.gate.policy for hold in self.actor.holds]
+        if not self._name(first):
+            return
+        self._decide()
+        if policies == [hold.gate.policy for hold in self.actor.holds]:
+            return
+        again = GuardedCall(first.actor, first.tool, uuid.uuid4().hex)
+        is_named = self._name(again)
+        if not is_named or _names_of(again) != _names_of(first):
+            first.end("cancelled")
+            self._call, self._delegate = again, None
+            if is_named:
+                self._decide()
+
+    def _name(self, call: GuardedCall) -> bool:
+        """Give it its actor and its tool's name, or refuse it."""
         if self._run is None:
             call.actor = runs.actor_for(self._agent, self._crossing)
+        elif self._run.keep_up:
+            self._run.keep_up()
+            call.actor = self._run.actor
         guards = cast(list[Guard], call.actor.guards)
         granted = (terms for grant in call.actor.grants for link in grant.chain.links for terms in link.terms)
         patterns = frozenset(names.patterns_in(granted)).union(*(guard.tool_patterns for guard in guards))
@@ -108,10 +127,14 @@ class Call:
             call.tool = names.choose(self._spellings, patterns)
         except AuthorityError as error:
             call.refuse(Objection(error.code, error.args[1], "Report that to whoever set you up."))
-            return
+            return False
         keys = {names.key(name.rpartition("__")[2]) for name in self._spellings} | set(map(names.key, self._spellings))
         if any(not keys.isdisjoint(guard.vetted) for guard in guards):
             call.vet_tools = (call.tool,)
+        return True
+
+    def _decide(self) -> None:
+        call = self._call
         call.arguments, call.cwd = with_settings(self._own, effective_input(self.tool, self.given))
         limit = getattr(self.tool, "max_usage_count", None)
         self.failed = limit is not None and self.tool is not None and self.tool.current_usage_count >= limit
@@ -148,6 +171,10 @@ def guarded(name: str, tool: Tool | None, function: Callable[..., Any], refused:
             call.end("cancelled")
 
     return run
+
+
+def _names_of(call: GuardedCall) -> object:
+    return call.actor.name, call.tool, call.vet_tools
 
 
 def _coworker(tool: object, arguments: Any) -> object | None:

@@ -9,6 +9,7 @@ from gatepost.gate import Gate
 from gatepost.hosts.common.guard import Declared
 from gatepost.hosts.common.host import Host, HostGuard
 from gatepost.model.errors import PolicyError
+from gatepost.model.patterns import listed
 
 if TYPE_CHECKING:
     from types import ModuleType
@@ -58,10 +59,18 @@ class Guard(HostGuard):
         if options.get("interrupt"):
             raise PolicyError("A crew cannot be paused. Use wait=, or let the model send the call again once approved.")
         super().__init__(gate, agent, **options)
-        self.vetted: frozenset[str] = self._names.normalised(tools, self.gate.policy)
-        self.tool_patterns: frozenset[str] = self._names.tool_patterns(self.gate.policy).union(self.exempt_tools)
+        self._vetted: frozenset[str] = self._names.normalised(tools)
         self.times_installed = 1
-        self.options = self.agent, self.vetted, {**options, "on_finding": None}
+        self.options = self.agent, self._vetted, {**options, "on_finding": None}
+
+    @property
+    def vetted(self) -> frozenset[str]:
+        """The keys of the tools to vet: those given to `install`, and the policy's."""
+        return self._vetted.union(map(self._names.key, listed(self.gate.policy.settings.vet.tools)))
+
+    @property
+    def tool_patterns(self) -> frozenset[str]:
+        return frozenset(self.exempt_tools).union(self._names.tool_patterns(self.gate.policy))
 
     def uninstall(self) -> None:
         self._release(self.times_installed)
@@ -87,8 +96,8 @@ class Guard(HostGuard):
             # `kickoff_for_each`, `train` and `test` run copies, which must not shed their limits.
             found = [declared for each, declared in self._by_object.values() if names.is_copy(agent, each)]
         found += [self._by_tool[key] for key in dict.fromkeys(map(names.key, (role, tool))) if key in self._by_tool]
-        if role in self.gate.policy.authorities:
-            found.append(Declared(role, self.gate.grants.terms(role, None)))
+        if declared := self._in_policy(role):
+            found.append(declared)
         return found
 
     def _tool_named_by(self, key: object) -> str | None:

@@ -31,12 +31,11 @@ def given(thing: object) -> str | None:
     return key(name) if isinstance(name, str) else None
 
 
-def normalised(tools: object, policy: Policy) -> frozenset[str]:
-    """The keys of the tools to vet: those given to `install`, and the policy's."""
+def normalised(tools: object) -> frozenset[str]:
     every = [tools] if given(tools) else tools
     if not isinstance(every, list | tuple | set | frozenset) or not all(map(given, every)):
         raise PolicyError("tools: expected a list of tools, or of their names")
-    return frozenset(filter(None, map(given, (*every, *listed(policy.settings.vet.tools)))))
+    return frozenset(filter(None, map(given, every)))
 
 
 def of_agent(agent: object, policy: Policy) -> str:
@@ -80,6 +79,7 @@ def choose(names: tuple[str, ...], patterns: frozenset[str]) -> str:
     raise AuthorityError("ambiguous_tool_name", f"The policy spells this tool in several ways: {spelt}. Use one.")
 
 
+@lru_cache(maxsize=16)
 def tool_patterns(policy: Policy) -> frozenset[str]:
     """Each name or pattern by which a policy refers to tools."""
     settings, labels = policy.settings, policy.settings.labels

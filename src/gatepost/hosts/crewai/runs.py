@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 from crewai import Agent
@@ -33,12 +34,13 @@ def arrival_of(agent: object, parent: Actor, tool: str = "") -> Arrival:
     return Arrival(agent, (), names.of_agent(agent, parent.holds[0].gate.policy), tool)
 
 
-def actor_for(agent: object, crossing: Crossing) -> Actor:
+def actor_for(agent: object, crossing: Crossing, *, afresh: bool = False) -> Actor:
     """Who an agent that starts here acts as. `None` is code that has no agent. Raises if it can have no grant."""
     enclosing = scope.here.get()
     call = enclosing.call if enclosing else None
     if call and agent is not None:
-        return call.delegate(agent) or crossing.enter(call.actor, arrival_of(agent, call.actor, call.name))
+        made = None if afresh else call.delegate(agent)
+        return made or crossing.enter(call.actor, arrival_of(agent, call.actor, call.name))
     if enclosing:
         above = enclosing.run.actor
     else:
@@ -130,7 +132,7 @@ class _Life:
     def __init__(self, agent: object) -> None:
         self.stop_reason = "cancelled"
         self._agent, self._crossing = agent, new_crossing()
-        self._call = scope.current_call()
+        self._enclosing, self._call = scope.here.get(), scope.current_call()
         self._run: Run | None = None
 
     def start(self) -> Scope | None:
@@ -145,9 +147,21 @@ class _Life:
                 return None  # Each of its calls asks again, and is refused while the store is away.
             raise refused_delegation(parent, boundary, call_id, error) from error
         self._refuse_unseen(actor, boundary, call_id)
-        self._run = Run(self._agent, actor)
+        self._run, self._role = Run(self._agent, actor, keep_up=self._keep_up), self._role_for(actor)
         steps.note_sync(actor, "agent_start")
         return Scope(self._run)
+
+    def _role_for(self, actor: Actor) -> tuple[str, bool]:
+        role = arrival_of(self._agent, actor).label
+        return role, role in actor.holds[0].gate.policy.authorities
+
+    def _keep_up(self) -> None:
+        assert self._run
+        actor = self._run.actor
+        if (role := self._role_for(actor)) != self._role and role[0] != actor.name.rpartition("/")[2]:
+            with holding(scope.here, self._enclosing):
+                self._run.actor = replace(actor_for(self._agent, self._crossing, afresh=True), session=actor.session)
+        self._role = role
 
     def _refuse_unseen(self, actor: Actor, boundary: str, call_id: str) -> None:
         if role := unseen_role(self._agent, actor):

@@ -1,5 +1,6 @@
 """Who is running, and inside which call. CrewAI carries context variables to its own threads."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -20,6 +21,8 @@ class Run:
     is_over: bool = False
     replies: int = 0
     """How many of its model's replies have been witnessed."""
+    keep_up: Callable[[], None] | None = None
+    """Renames `actor` if a server's policy has come to spell its role in another way."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -131,7 +131,7 @@ class Catalogue:
         for tool, (pin, *_) in sorted(
             zip(tools, standings, strict=True), key=lambda pair: pair[1].pin.state != "pinned"
         ):
-            self._tools[tool["name"]] = Listed(pin, object_at(tool, "inputSchema"), seen)
+            self._tools[tool["name"]] = Listed(pin, object_at(tool, "inputSchema"), seen if pin.id else 0)
         return standings
 
     def _see(self, kind: Kind, named: list[tuple[str, object]]) -> list[Standing]:
@@ -139,8 +139,10 @@ class Catalogue:
         # A server that adds or renames a tool must not do so unnoticed.
         if kind == "tool" and (new := [pin.name[:80] for pin, _, is_new in standings if is_new and not pin.flags]):
             logger.warning("pinned at first sight: %s.", ", ".join(new))
+        if unseen := [pin.name[:80] or kind for pin, *_ in standings if not pin.id]:
+            logger.warning("held until the Gatepost server is back: %s.", ", ".join(unseen))
         for pin, *_ in standings:
-            if pin.state != "pinned" and pin.id not in self._reported:
+            if pin.id and pin.state != "pinned" and pin.id not in self._reported:
                 self._reported.add(pin.id)
                 verb = "would be held" if self._audit else pin.state
                 subject = f"tool {pin.name[:80]}" if kind == "tool" else kind

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
+from gatepost.gate.remote.address import API_KEY, URL
 from gatepost.hosts.mcp.catalogue import LISTING_SECONDS, Unanswered
 from gatepost.hosts.mcp.lines import LineWriter, read_lines
 from gatepost.hosts.mcp.messages import BadMessage, Id, Message, id_at_edge
@@ -16,19 +17,24 @@ from gatepost.hosts.mcp.turns import in_background
 from gatepost.model.errors import GatepostError
 
 GRACE_SECONDS = 5
+_WITHHELD = (URL, API_KEY, "GATEPOST_DATABASE_URL", "GATEPOST_SERVER_SECRET")
 # Its input ends when we do, even if we are killed. It then ends the server and all that the server started.
 _WARDEN = 'read _; kill -TERM "-$0" && sleep 1 && kill -KILL "-$0"'
 
 
 class Child:
-    """It inherits our folder, environment and standard error. `deliver` gets what the relay lets through."""
+    """It inherits our folder, standard error and variables, but no way into the store.
+
+    `deliver` gets what the relay lets through.
+    """
 
     def __init__(self, command: Sequence[str], relay: Relay, deliver: Callable[[Reply], None]) -> None:
         self.relay, self._deliver = relay, deliver
         self._asked: dict[Id | None, SimpleQueue[bytes]] = {}
         (its_input, our_output), (our_input, its_output) = os.pipe(), os.pipe()
+        env = {name: value for name, value in os.environ.items() if name not in _WITHHELD}
         try:
-            self._process = subprocess.Popen(command, stdin=its_input, stdout=its_output, process_group=0)
+            self._process = subprocess.Popen(command, stdin=its_input, stdout=its_output, env=env, process_group=0)
         except OSError as error:
             os.close(our_input)
             os.close(our_output)

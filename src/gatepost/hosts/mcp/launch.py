@@ -36,7 +36,11 @@ def pins_of(gate: Gate, server: AddServer, name: str | None) -> ServerPins:
     identity = ["name", name] if name else ["url", server.url] if server.url else ["command", *words]
     label = name or (server.target if server.url else _label(server.command))
     label = mask_secrets(label.encode(errors="replace").decode())
-    return ServerPins(gate.recorder, identity, label[:_LONGEST_LABEL])
+    if gate.server is None:
+        return ServerPins(gate.recorder, identity, label[:_LONGEST_LABEL])
+    from gatepost.hosts.mcp.fleet_pins import FleetPins
+
+    return FleetPins(gate.recorder, identity, label[:_LONGEST_LABEL])
 
 
 def _label(command: Sequence[str]) -> str:

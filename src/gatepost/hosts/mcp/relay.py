@@ -21,6 +21,7 @@ from gatepost.hosts.mcp.messages import (
     refused_message,
 )
 from gatepost.hosts.mcp.replies import Reply, read_reply
+from gatepost.model.decision import Action
 from gatepost.model.errors import StoreError
 
 logger = logging.getLogger("gatepost")
@@ -122,7 +123,9 @@ class Relay:
                 raise
             subject = {Unanswered: "the server ", StoreError: ""}.get(type(error), "the server's list of tools ")
             message = f"This tool cannot be compared with its pin: {subject}{error}."
-            return {}, Objection("definitions_unavailable", message, "Try again shortly, and report it if it lasts.")
+            remedy = "Try again shortly, and report it if it lasts."
+            action = Action.DEFER if isinstance(error, StoreError) else Action.DENY
+            return {}, Objection("definitions_unavailable", message, remedy, action)
         if listed is None:
             return {}, None
         return listed.schema, None if listed.pin.state == "pinned" else objection_to_tool(listed.pin)

@@ -112,7 +112,7 @@ class Deciding:
         self._lineage, self._own_grant = self._lineages.of(recorder, self._caller, ask.claim.grant), ask.claim.grant
         root = self._lineage.places[0][1]
         # Under a token, an agent keeps the name that its issuer gave it.
-        for candidate in (path, ask.agent):
+        for candidate in (path, ask.agent, f"{root}/{ask.agent}"):
             if is_own(candidate, (root,)) and (ask.by_name or candidate == self._lineage.places[-1][1]):
                 return candidate
         raise wrong_agent(self._caller, path)
@@ -121,7 +121,14 @@ class Deciding:
         ask, charter, places = self._ask, self._edition.charter, self._lineage.places
         # A dry run also looks at grants that are not made yet, and have no id.
         grants = {grant for grant, _, _ in places} | ({""} if ask.dry_run else set())
-        own = ask.claim and confined(ask.claim, self._caller.name, grants)
+        try:
+            own = ask.claim and confined(ask.claim, self._caller.name, grants)
+        except GatepostError:
+            # A revoked name gives its old grant, also below a parent that has been renewed since.
+            with recorder.reading() as store:
+                if store.grants.ending(self._own_grant) == "revoked":
+                    return Claim((), self._own_grant)
+            raise
         if self._is_denied:
             return own
         places = self._lineages.extended(recorder, charter, places, path, only_look=ask.dry_run)

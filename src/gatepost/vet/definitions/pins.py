@@ -43,6 +43,10 @@ class Pin(msgspec.Struct, frozen=True):
     def definition(self) -> Any:
         return json.loads(self.text)
 
+    @property
+    def canonical(self) -> str:
+        return json.dumps(self.definition, sort_keys=True)
+
 
 class Standing(NamedTuple):
     pin: Pin
@@ -82,8 +86,8 @@ class See(Operation[list[Standing]], frozen=True):
             return [_standing(store, pin) or _add(store, recorder.key, pin) for pin in judged]
 
     def _version(self, key: Key, shown: Shown) -> Pin:
-        pin_id = key.digest_of(shown.subject.hex(), json.dumps(json.loads(shown.text), sort_keys=True)).hex()[:12]
-        return Pin(pin_id, shown.subject, self.server, self.kind, shown.name, shown.text, (), now())
+        pin = Pin("", shown.subject, self.server, self.kind, shown.name, shown.text, (), now())
+        return replace(pin, id=key.digest_of(shown.subject.hex(), pin.canonical).hex()[:12])
 
 
 class StateOf(Operation[State | None], frozen=True):
@@ -102,7 +106,7 @@ class ServerPins:
 
     def see(self, kind: Kind, named: Iterable[tuple[str, object]], doubts: Sequence[Flag] = ()) -> list[Standing]:
         self._recorder.ensure_key()
-        shown = tuple(self._shown(kind, json.dumps(name)[1:-1], definition) for name, definition in named)
+        shown = tuple(self._shown(kind, name, definition) for name, definition in named)
         return self._recorder.perform(See(self.label, kind, shown, tuple(map(_storable_flag, doubts))))
 
     def now(self, pin: Pin) -> Pin:
@@ -110,6 +114,7 @@ class ServerPins:
         return replace(pin, state=self._recorder.perform(StateOf(pin.id)) or pin.state)
 
     def _shown(self, kind: Kind, name: str, definition: object) -> Shown:
+        name = json.dumps(name)[1:-1]
         return Shown(self._recorder.key.digest_of(self._identity, kind, name), name, json.dumps(definition))
 
 
