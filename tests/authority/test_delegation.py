@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from postgres_support import both_stores, embedded_only
 
 from gatepost import Action, Authority, AuthorityError, Gate, OversightError, PolicyError, Rate, StoreError
+from gatepost.authority.chain import Easing
 from gatepost.record import recorder
 
 pytestmark = both_stores
@@ -366,3 +367,67 @@ def test_a_declared_delegate_follows_its_parents_revocation_and_renewal():
 def test_a_dry_run_starts_no_term(state_home):
     assert Gate(policy={"authority": {"a": {"tools": "t", "ttl": 1}}}).check("t", {}, agent="a", dry_run=True).allowed
     assert not recorded(state_home)
+
+
+def test_the_declared_and_the_asked_terms_of_one_grant_both_hold():
+    policy = {"authority": {"lead": {"tools": "*", "max_calls": 2}, "mute": {"tools": "*", "hand_on": []}}}
+    gate = Gate(policy=policy)
+    assert passes(gate.grant("lead", Authority(tools="*", max_calls=5)), 9) == 2
+    with pytest.raises(AuthorityError, match="delegation_not_granted"):
+        gate.grant("mute", ALL).delegate("child", ALL)
+
+
+def test_each_change_to_a_grant_is_in_the_record(gate, state_home):
+    gate.grant("lead", ALL).delegate("child", ALL, separate=True).finish()
+    gate.desk.revoke("lead", by="dana"), gate.desk.renew("lead", by="erin")
+    assert [(line.entry.what, line.entry.agent, line.entry.by) for line in recorded(state_home)] == [
+        ("granted", "lead", ""),
+        ("delegated", "lead/child", ""),
+        ("finished", "lead/child", ""),
+        ("revoked", "lead", "dana"),
+        ("renewed", "lead", "erin"),
+    ]
+
+
+def test_separate_grants_of_one_name_spend_apart_and_are_revoked_together(gate):
+    lead, once = gate.grant("lead", ALL), Authority(tools="*", max_calls=1)
+    grants = [lead.delegate("child", once, separate=separate) for separate in (False, True, True)]
+    assert [passes(grant, 2) for grant in grants] == [1, 1, 1]
+    gate.desk.revoke("child")
+    assert all("revoked" in codes(grant) for grant in grants)
+
+
+def test_a_whole_path_names_its_grant_though_others_end_in_it(gate):
+    nested, root = gate.grant("a", ALL).delegate("writer", ALL), gate.grant("writer", ALL)
+    gate.desk.revoke("writer")
+    assert (codes(root), codes(nested)) == (("revoked",), ())
+
+
+def test_renewing_ends_the_old_term_and_its_delegates(gate):
+    child = gate.grant("lead", ALL).delegate("child", ALL, separate=True)
+    gate.desk.renew("lead")
+    assert codes(child) == ("grant_ended",)
+
+
+@pytest.mark.parametrize(("first", "second"), [(10, 100), (100, 10)])
+def test_a_term_is_over_once_the_shorter_of_its_old_and_new_lengths_is(clock, first, second):
+    old = Gate().grant("lead", Authority(tools="*", ttl=first))
+    child = old.delegate("child", ALL, separate=True)
+    clock(11)
+    new = Gate().grant("lead", Authority(tools="*", ttl=second))
+    assert new.id != old.id and not codes(new)
+    assert "grant_ended" in codes(child)
+
+
+@pytest.mark.parametrize(("counted", "left"), [(True, 1), (False, 2)])
+def test_a_tool_that_only_starts_a_delegate_need_not_be_granted(gate, counted, left):
+    grant = gate.grant("lead", Authority(tools=["pay"], max_calls=2, max_total={"amount": 9}))
+    crossing = grant.eased(Easing("ask_helper", counted))
+    assert not codes(crossing, "ask_helper") and codes(crossing, "other") == ("scope_not_granted",)
+    assert passes(grant, 3, "pay", {"amount": 1}) == left
+
+
+def test_a_call_that_one_grant_has_paid_for_is_still_charged_to_the_others(gate):
+    lead = gate.grant("lead", Authority(tools="*", max_calls=1))
+    child = lead.delegate("child", Authority(tools="*", max_calls=2))
+    assert passes(child.eased(Easing(paid=(lead.id,))), 3) == 2 and passes(lead, 2) == 1

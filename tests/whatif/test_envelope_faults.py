@@ -71,6 +71,11 @@ def test_an_intersection_fits_what_both_fit(one, other):
         assert any(fnmatchcase(tool, each) for each in both) == (fnmatchcase(tool, one) and fnmatchcase(tool, other))
 
 
+@pytest.mark.parametrize(("one", "other"), [("Pay_*", "pAY_eu"), ("pAY_*", "Pay_eu")])
+def test_letter_case_counts_in_an_intersection_unless_it_is_told_not_to(one, other):
+    assert intersection(one, other) == [] and intersection(one, other, any_case=True) == [one.replace("*", "eu")]
+
+
 PATTERNS = st.sampled_from(["*", "*", "a*", "*b", "ab", "a", "b*"])
 RULES = st.builds(
     EnvelopeRule,

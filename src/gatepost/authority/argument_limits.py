@@ -100,4 +100,5 @@ def _path_is_covered(text: str, paths: Paths, call: Call, facts: Facts) -> bool:
         return False
     path = call.home + text[1:] if text[0] == "~" else text if text[0] == "/" else f"{call.cwd}/{text}"
     # A tool may tidy `link/..` away before it opens the path, or leave that to the system, which follows the link.
-    return all(paths.cover(resolve("/", facts.real_path(each)), call.home) for each in {path, resolve("/", path)})
+    real = {resolve("/", facts.real_path(each)) for each in {path, resolve("/", path)}}
+    return all(paths.cover(each, call.home, facts) for each in real)

@@ -79,5 +79,7 @@ class EffectLimit:
 
 def _is_covered(path: str, paths: Paths, home: str, facts: Facts) -> bool:
     """A path through a link comes with a second effect, on where it leads. So either of its names may be covered."""
+    if paths.cover(path, home, facts):
+        return True
     folder, _, name = path.rpartition("/")
-    return paths.cover(path, home) or paths.cover(resolve(facts.real_path(folder or "/"), f"./{name}"), home)
+    return paths.cover(resolve(facts.real_path(folder or "/"), f"./{name}"), home, facts)
