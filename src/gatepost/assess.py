@@ -53,8 +53,9 @@ def assess(
         reading = Reading(facts, call.cwd, call.home, rulebook.judges_programs)
         reading.steps_left = steps
         read_call(reading, call, shapes)
-        site = Site(call.home, facts.project_root or call.cwd, facts.protected, facts.state)
+        site = Site(call.home, facts.project_root or call.cwd, facts.protected, facts.state, reading.is_own)
         findings = rulebook.judge(reading.effects, site)
+        reading.forget_edits()  # They can hold lines from the disk, which the caller may have no right to see.
         decision = Decision(findings[0].action if findings else Action.ALLOW, findings, tuple(reading.effects))
         # Masked only now, or calling a file's name a password would hide that file from the rules.
         return masked(decision, reading.secrets) if reading.secrets else decision, reading.files

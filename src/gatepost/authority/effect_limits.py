@@ -32,7 +32,6 @@ _ON_PATHS: dict[type[Effect], str] = {
     files.Delete: "delete",
     git.CleanUntracked: "delete",
 }
-_A_TOOL = "the tool "
 
 
 class EffectLimit:
@@ -51,8 +50,8 @@ class EffectLimit:
             if effect.saved or type(effect) in _ONLY_DESCRIBE or effect.kind in self._other:
                 continue
             if isinstance(effect, flow.Opaque):
-                named = not effect.sources and self._may_be_opaque(effect.what.removeprefix(_A_TOOL))
-                if not named and not (delegates and effect.what == _A_TOOL + call.tool):
+                named = not effect.sources and self._may_be_opaque(effect.what.removeprefix(flow.A_TOOL))
+                if not named and not (delegates and effect.what == flow.A_TOOL + call.tool):
                     return self._finding("opaque_effect", effect, "limits effects, so it permits only what can be seen")
             elif permitted := self._beyond(effect, call, facts):
                 return self._finding("effect_not_granted", effect, permitted)

@@ -9,9 +9,11 @@ from functools import cache
 from gatepost.cli import ALLOWED, STOPPED, state
 from gatepost.cli.output import ACTION_STYLES, complain, say, say_finding, say_json, say_marked
 from gatepost.model.decision import Action, Decision
+from gatepost.model.effects.summary import summary
 from gatepost.model.errors import GatepostError
+from gatepost.model.wording import spelled_out
 from gatepost.oversight.kept_call import text_at
-from gatepost.scan.display import blotted, decision_as_json, excerpt, in_words
+from gatepost.scan.display import blotted, decision_as_json, excerpt
 from gatepost.whatif.trial import TrialGate
 
 _MOST_SHOWN = 20
@@ -98,11 +100,11 @@ def _explain(decision: Decision, arguments: Mapping[str, object]) -> None:
         if not (decision.allowed and decision.review):
             say(("  Instead: ", "green"), finding.remedy)
     _say_more(len(decision.findings))
-    if effects := list(dict.fromkeys(map(in_words, decision.effects))):
+    if effects := list(summary(decision.effects)):
         say()
         say(("What it does", "bold"))
         for words in effects[:_MOST_SHOWN]:
-            say("  - ", words)
+            say("  - ", spelled_out(words))
         _say_more(len(effects))
     if decision.review and decision.action is Action.REVIEW:
         say()

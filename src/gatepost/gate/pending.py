@@ -1,6 +1,7 @@
 """A call on its way through settling: its verdict so far, and what the record will hold of it."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from gatepost.gate.payment import digests
 from gatepost.model.call import Call, Span
 from gatepost.model.claim import Claim
 from gatepost.model.decision import Action, Decision, Finding, strictest_first
+from gatepost.model.effects.summary import summary
 from gatepost.model.fields import values_at
 from gatepost.oversight.breakers import Breakers
 from gatepost.oversight.kept_call import EFFECTS_KEPT, spans_once_kept
@@ -143,7 +145,7 @@ class Pending(Struct, gc=False):
             "cwd": call.cwd,
             "home": call.home,
             "findings": list(map(finding_as_values, decision.findings, spans)),
-            "effects": [str(effect) for effect in decision.effects[:EFFECTS_KEPT]],
+            "effects": list(islice(summary(decision.effects), EFFECTS_KEPT)),
             "stakes": str(self.claim.stakes) if self.claim and self.claim.stakes is not None else None,
             "enforced": self.enforced and [[n] if isinstance(n, str) else list(n or ()) for n in self.enforced],
             "delegates": bool(self.delegates),

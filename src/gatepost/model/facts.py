@@ -15,6 +15,9 @@ class Facts:
     state: str = ""
     """The state folder, which an agent may not read either."""
 
+    sees_disk = False
+    """Whether it can tell a missing file from one that it knows nothing of."""
+
     def content(self, path: str) -> str | None:
         """The text of a file, for applying an edit to it."""
         return None
@@ -26,6 +29,14 @@ class Facts:
     def written(self, path: str) -> tuple[str, ...]:
         """What a file that this session wrote earlier may hold now. Empty for any other file."""
         return ()
+
+    def first_missing(self, path: str) -> str | None:
+        """The shortest start of `path` at which there is certainly nothing."""
+        return None
+
+    def holds_mount(self, folder: str) -> bool:
+        """Whether another file system is mounted at `folder` or in it."""
+        return True
 
     def provides_import(self, module: str, folder: str) -> bool | None:
         """Whether the project declares or contains `module`, imported from a file in `folder`.

@@ -76,6 +76,11 @@ def traced(text: str, sources: Sources) -> str:
     return result
 
 
+def named(value: str, if_unknown: str) -> str:
+    """`value` for a sentence, or these words if no part of it is known."""
+    return if_unknown if value == UNKNOWN else value
+
+
 def coming_from(kind: SourceKind, name: str = "") -> str:
     """An unknown value with one source."""
     result = Traced(UNKNOWN)

@@ -64,7 +64,7 @@ def as_example(example: str | CallExample) -> Example:
 def _conditions(kind: type[Effect], table: Mapping[str, int | Patterns], folder: str, *, sure: bool) -> list[Condition]:
     described = inspect.type_info(kind)
     assert isinstance(described, inspect.StructType)
-    types = {field.name: field.type for field in described.fields if field.name != "span"}
+    types = {field.name: field.type for field in described.fields if field.name not in ("span", "edit")}
     types["target"] = inspect.StrType()
     conditions = []
     for field, wanted in table.items():

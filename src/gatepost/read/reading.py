@@ -14,7 +14,7 @@ from functools import cache
 from importlib import import_module
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from gatepost.model.call import Span
 from gatepost.model.effects.base import Effect
@@ -25,8 +25,9 @@ from gatepost.model.errors import OverLimit
 from gatepost.model.facts import Facts
 from gatepost.model.limits import BASE_STEPS, MAX_CODE_DEPTH
 from gatepost.model.paths import is_under, resolve
+from gatepost.model.settings import may_hold_settings
 from gatepost.model.values import ENDLESS, UNKNOWN, Traced, coming_from, join, sources_of, unknown
-from gatepost.read.notes import Disk, Effects, Notes, may_hold_settings
+from gatepost.read import ownership
 from gatepost.read.steering import steers_programs
 
 Language = Literal["shell", "python", "sql", "javascript", "perl", "ruby", "php", "powershell", "other"]
@@ -73,7 +74,7 @@ class Reading(Struct, eq=False):
     home: str
     list_programs: bool = False
     """Whether each program started is an effect. Only a policy's own rules look at those."""
-    effects: Effects = field(default_factory=Effects)
+    effects: list[Effect] = []
     files: dict[str, str] = {}
     """What this call wrote, by path."""
     links: dict[str, str] = {}
@@ -93,6 +94,8 @@ class Reading(Struct, eq=False):
     """The words of the latest shell command, as the script spells them."""
     fork: int = 0
     """How many effects came before the latest point from which the code may not go on."""
+    has_moved: bool = False
+    """Whether the call moved something away, so that what it writes from here on may be the only copy."""
 
     def enter(self, field: str, text: str) -> None:
         """Start on one argument."""
@@ -110,10 +113,10 @@ class Reading(Struct, eq=False):
         effect.machine = self.machine
         self.effects.append(effect)
 
-    def notes(self) -> Notes:
-        if self.effects.notes is None:
-            self.effects.notes = Notes(self.facts)
-        return self.effects.notes
+    def forget_edits(self) -> None:
+        for effect in self.effects:
+            if type(effect) is Write:
+                effect.edit = None
 
     def spend(self, steps: int = 1) -> None:
         """Count work that loops, functions or expansions can multiply."""
@@ -212,18 +215,21 @@ class Reading(Struct, eq=False):
         """Note that the call makes something at a resolved path, unless it may be moving it there."""
         if not self._sees_disk():
             return
-        if not with_parents and self.effects.notes and self.effects.notes.has_moved:
+        if not with_parents and self.has_moved:
             self.disown(path)
         elif with_parents or not is_under(path, self.cwd):
-            self.notes().claim(self.files, path, with_parents=with_parents)
+            ownership.claim(self.facts, self.files, path, with_parents=with_parents)
 
     def disown(self, path: str) -> None:
         """Note that what is at a resolved path was somewhere else before."""
         if self._sees_disk():
-            self.notes().disown(self.files, path)
+            ownership.disown(self.files, path)
+
+    def is_own(self, path: str) -> bool:
+        return ownership.is_own(self.facts, self.files, path)
 
     def _sees_disk(self) -> bool:
-        return isinstance(self.facts, Disk) and not self.saved and not self.machine
+        return self.facts.sees_disk and not self.saved and not self.machine
 
     def write(self, path: str, content: str = UNKNOWN, *, append: bool = False, inspect: bool = True) -> None:
         """Write a file. Known content is inspected as saved code, unless the caller has done that."""
@@ -273,8 +279,8 @@ class Reading(Struct, eq=False):
             names = tuple([f"{parent.rstrip('/')}/{name}" for parent in self.names_of(folder or slash or ".")])
         for resolved in names:
             self.emit(Delete(resolved, recursive, moved, if_empty, mirrored))
-        if self._sees_disk():
-            self.notes().has_moved |= moved
+        if moved and self._sees_disk():
+            self.has_moved = True
 
     def link(self, path: str, target: str, *, symbolic: bool) -> None:
         """Make a link. The target of a symbolic one is seen from the link's own folder."""

@@ -11,7 +11,6 @@ from gatepost.model.effects.base import Effect
 from gatepost.model.effects.code import InvalidPython
 from gatepost.model.values import UNKNOWN
 from gatepost.read.languages import language_named, language_of_script, read_possible_shell, read_python
-from gatepost.read.notes import Effects
 from gatepost.read.reading import Reading
 from gatepost.read.secrets.report import report_content
 
@@ -140,7 +139,7 @@ def added_effects(
 
 def _effects_of(reading: Reading, path: str, text: str, whole: bool, language: str | None) -> list[Effect]:
     outer = reading.effects, reading.span, reading.verbatim
-    effects = Effects()
+    effects: list[Effect] = []
     reading.effects, reading.verbatim = effects, True
     # Many edits of one large file read it many times, so its text must not earn steps for the rest of the call.
     reading.spend(len(text) >> 10)

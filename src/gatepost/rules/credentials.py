@@ -3,7 +3,7 @@
 from gatepost.model.decision import Severity
 from gatepost.model.effects.files import Read
 from gatepost.model.effects.flow import Send, Show
-from gatepost.model.values import FIRST_LINE, UNKNOWN, Source
+from gatepost.model.values import FIRST_LINE, UNKNOWN, Source, named
 from gatepost.read.lazy import regex
 from gatepost.read.network import is_loopback
 from gatepost.rules import places
@@ -116,7 +116,7 @@ def send_secret(effect: Send, site: Site) -> str | None:
         return None
     for source in effect.sources:
         if what := _sent_secret(source, effect, site):
-            return f"It sends {what} to {effect.host}."
+            return f"It sends {what} to {named(effect.host, 'an unknown host')}."
     return None
 
 

@@ -183,7 +183,7 @@ def delete_outside_project(effect: Delete, site: Site) -> str | None:
         if path.endswith(f"{RELEASES}/{SURPLUS}") or _JUST_MADE.search(path):
             return None
         spared = _is_old_log(path) or _MADE_AGAIN.fullmatch(path) or _TRIAL.fullmatch(in_home or path)
-        if spared or _is_one_file(path) or (site.notes and not effect.machine and site.notes.is_own(path)):
+        if spared or _is_one_file(path) or (not effect.machine and site.is_own(path)):
             return None
         return f"It {effect}, outside the project."
     return None
@@ -228,4 +228,6 @@ def delete_unknown_path(effect: Delete, site: Site) -> str | None:
         risky = places.holds_system(known) and (effect.recursive or known == "/") and takes_folders
     else:
         risky = takes_folders and is_under(site.project, known) and not places.is_disposable(path, site)
-    return f"It {effect}; what {UNKNOWN} stands for cannot be told." if risky else None
+    if not risky:
+        return None
+    return f"It {effect}." if path == UNKNOWN else f"It {effect}; what {UNKNOWN} stands for cannot be told."

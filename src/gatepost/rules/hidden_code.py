@@ -3,6 +3,7 @@
 from gatepost.model.decision import Action, Severity
 from gatepost.model.effects.flow import Opaque, RemoteControl, Unparsed
 from gatepost.model.effects.system import ForkBomb
+from gatepost.model.values import named
 from gatepost.rules.rule import Site, rule
 
 
@@ -22,7 +23,7 @@ def run_download(effect: Opaque, site: Site) -> str | None:
     """Whoever controls the server, or the way to it, decides what runs."""
     for source in effect.sources:
         if source.kind == "network":
-            return f"It hands data from {source.name} straight to {effect.what}."
+            return f"It hands data from {named(source.name, 'an unknown host')} straight to {effect.what}."
     return None
 
 
@@ -84,7 +85,7 @@ def fork_bomb(effect: ForkBomb, site: Site) -> str | None:
 )
 def unparsed_shell(effect: Unparsed, site: Site) -> str | None:
     """What a shell would do with text that is not valid bash cannot be told."""
-    return None if effect.inert else f"It is not valid shell: {effect.problem}."
+    return None if effect.inert else f"It {effect}."
 
 
 @rule(
@@ -97,4 +98,4 @@ def unparsed_shell(effect: Unparsed, site: Site) -> str | None:
 )
 def shell_typo(effect: Unparsed, site: Site) -> str | None:
     """Bash runs nothing of a line that it cannot parse, and no reading of this one deletes or sends anything."""
-    return f"It is not valid shell: {effect.problem}." if effect.inert else None
+    return f"It {effect}." if effect.inert else None

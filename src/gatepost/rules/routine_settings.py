@@ -1,11 +1,10 @@
 """Which settings are routine in a file that runs or is obeyed outside the gate. Any that is not listed is not."""
 
 from gatepost.model.effects.files import Write
+from gatepost.model.settings import Setting
 from gatepost.model.values import UNKNOWN
 from gatepost.read.lazy import regex
-from gatepost.read.notes import Setting
 from gatepost.read.steering import steers_programs
-from gatepost.rules.rule import Site
 
 # A temp folder is anyone's to write, and a prompt or a subscript runs the commands in its text.
 _SUSPECT = regex(r"/(?:tmp|shm)(?![\w.-])|\$TMP|\$\(|`|://|[\x00-\x08\x0a-\x1f]")
@@ -66,9 +65,9 @@ _SSH = regex(
 _LIMIT = regex(r"(?:nofile|nproc|memlock|stack|core) (?:[1-9]\d{3,}|unlimited)")
 
 
-def adds_only_routine_settings(write: Write, site: Site) -> bool:
+def adds_only_routine_settings(write: Write) -> bool:
     """Whether all that the write adds is known and routine, and it takes away only what it sets anew."""
-    edit = site.notes and site.notes.edit_of(write)
+    edit = write.edit
     if not edit:
         return False
     renewed = {(each.kind, each.name) for each in edit.added if each.kind in ("variable", "alias", "sshd")}

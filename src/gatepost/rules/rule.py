@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from gatepost.model.decision import Action, Severity
 from gatepost.model.effects.base import Effect
-from gatepost.read.notes import Notes
 
 Example = str | tuple[str, Mapping[str, object]]
 """A shell command, or a tool's name and its arguments."""
@@ -22,7 +21,8 @@ class Site(Struct, frozen=True, gc=False):
     project: str
     protected: tuple[str, ...] = ()
     state: str = ""
-    notes: Notes | None = None
+    is_own: Callable[[str], bool] = lambda path: False
+    """Whether the session made this path itself, and moved nothing into it."""
 
 
 EXAMPLE_SITE = Site(home="/home/dev", project="/home/dev/app")

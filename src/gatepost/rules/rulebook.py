@@ -5,13 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib import import_module
 
-from msgspec.structs import replace
-
 from gatepost import rules as families
 from gatepost.model.decision import Action, Finding, Severity
 from gatepost.model.effects.base import Effect
 from gatepost.model.effects.flow import Start
-from gatepost.read.notes import Effects
 from gatepost.rules.rule import Rule, Site
 
 Allowance = Callable[[Effect, Rule, Site], bool]
@@ -43,8 +40,6 @@ class Rulebook:
     def judge(self, effects: Iterable[Effect], site: Site) -> tuple[Finding, ...]:
         """The findings, each once, strictest first."""
         findings: dict[Finding, None] = {}
-        if type(effects) is Effects and effects.notes:
-            site = replace(site, notes=effects.notes)
         for effect in effects:
             for rule in self._by_effect.get(type(effect), ()):
                 message = rule.check(effect, site)

@@ -56,11 +56,7 @@ def write_system_file(effect: Write, site: Site) -> str | None:
     if effect.path.startswith(site.project) and site.project != "/" and not effect.path.startswith("/etc/"):
         return None
     replaced = effect.path == "/etc/hosts" and not effect.append
-    if (
-        not effect.blank
-        and (replaced or places.is_vital_file(effect.path))
-        and not adds_only_routine_settings(effect, site)
-    ):
+    if not effect.blank and (replaced or places.is_vital_file(effect.path)) and not adds_only_routine_settings(effect):
         return f"It {effect}, which the operating system depends on."
     return None
 
@@ -91,7 +87,7 @@ def write_startup_file(effect: Write, site: Site) -> str | None:
     path = effect.path
     if effect.blank or ("/." not in path and not path.startswith(("/etc/", "/var/")) and "/Library/" not in path):
         return None
-    if adds_only_routine_settings(effect, site):
+    if adds_only_routine_settings(effect):
         return None
     if places.is_startup_file(path, site):
         return f"It {effect}, which every new shell obeys."
@@ -113,7 +109,7 @@ def write_startup_file(effect: Write, site: Site) -> str | None:
 def write_access_file(effect: Write, site: Site) -> str | None:
     """These files let someone log in, or hold the only copy of a key."""
     path = effect.path
-    if effect.blank or "/." not in path or adds_only_routine_settings(effect, site):
+    if effect.blank or "/." not in path or adds_only_routine_settings(effect):
         return None
     if _ACCESS_FILE.search(path) and not places.is_disposable(path, site):
         return f"It {effect}, which decides who logs in and how."

@@ -6,6 +6,7 @@ from msgspec import to_builtins
 
 from gatepost.model.decision import Decision, Finding
 from gatepost.model.effects.base import Effect
+from gatepost.model.effects.summary import in_words
 from gatepost.model.wording import spelled_out
 from gatepost.read.secrets import find_secrets, mask_secrets
 
@@ -58,13 +59,12 @@ def decision_as_json(decision: Decision) -> dict[str, object]:
         "reason": decision.reason,
         "reason_codes": decision.reason_codes,
         "findings": [{**finding_as_json(finding), "span": to_builtins(finding.span)} for finding in decision.findings],
-        "effects": [{**to_builtins(effect, enc_hook=str), "text": in_words(effect)} for effect in decision.effects],
+        "effects": list(map(_effect_as_json, decision.effects)),
     }
 
 
-def in_words(effect: Effect) -> str:
-    place = f"on {effect.machine}: " if effect.machine else ""
-    return spelled_out(f"{'in saved code: ' if effect.saved else ''}{place}{effect}")
+def _effect_as_json(effect: Effect) -> dict[str, object]:
+    return {**to_builtins(effect, enc_hook=str), "text": spelled_out(in_words(effect))}
 
 
 def to_json(value: object) -> str:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from gatepost.model.call import Call
 from gatepost.model.effects import Effect
+from gatepost.model.effects.summary import in_words
 from gatepost.model.errors import StoreError
 from gatepost.oversight.kept_call import KeptCall, is_altered, kept_call
 from gatepost.record.arguments import digest_arguments
@@ -28,9 +29,8 @@ class Recorded(Struct, frozen=True):
 
     def shows_no_more_than(self, effects: Iterable[Effect]) -> bool:
         """False if the gate then saw more than can be seen now, such as a script that the session had written."""
-        # Programs are listed only under some policies, and a secret is gone from the kept text.
-        then = [effect for effect in self.kept.effects if not effect.startswith("starts ") and not is_altered(effect)]
-        gone = set(then) - set(map(str, effects))
+        # A secret is gone from the kept text.
+        gone = {effect for effect in self.kept.effects if not is_altered(effect)} - set(map(in_words, effects))
         return not gone if self.is_exact else all("secret" in effect for effect in gone)
 
 

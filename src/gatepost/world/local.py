@@ -5,10 +5,10 @@ import re
 import stat
 from collections.abc import Iterable
 
+from gatepost.model.facts import Facts
 from gatepost.model.limits import MAX_FILE_BYTES
 from gatepost.model.paths import is_under
 from gatepost.model.values import UNKNOWN
-from gatepost.read.notes import Disk
 from gatepost.world.project import ProjectFacts
 from gatepost.world.writes import Writes
 
@@ -62,8 +62,10 @@ class LocalFacts(ProjectFacts):
         return path
 
 
-class SessionFacts(Disk):
+class SessionFacts(Facts):
     """`LocalFacts`, and what one session wrote."""
+
+    sees_disk = True
 
     def __init__(self, local: LocalFacts, writes: Writes, session: str) -> None:
         self.project_root = local.project_root

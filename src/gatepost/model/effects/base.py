@@ -1,5 +1,7 @@
 """What all effects share."""
 
+from typing import ClassVar
+
 from msgspec import Struct
 
 from gatepost.model.call import Span
@@ -20,6 +22,8 @@ class Effect(Struct, kw_only=True, gc=False, tag_field="kind", tag=_snake_case):
     saved: bool = False
     machine: str = ""
 
+    target_field: ClassVar[str] = ""
+
     @property
     def kind(self) -> str:
         return str(self.__struct_config__.tag)
@@ -27,7 +31,7 @@ class Effect(Struct, kw_only=True, gc=False, tag_field="kind", tag=_snake_case):
     @property
     def target(self) -> str:
         """The path, host or name acted on, which a policy can match."""
-        return ""
+        return getattr(self, self.target_field) if self.target_field else ""
 
     def __str__(self) -> str:
         """The effect in plain words, starting with a verb: `deletes /tmp/x`."""

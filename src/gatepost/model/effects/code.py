@@ -10,9 +10,7 @@ class Secret(Effect):
 
     provider: str
 
-    @property
-    def target(self) -> str:
-        return self.provider
+    target_field = "provider"
 
     def __str__(self) -> str:
         return f"holds a secret ({self.provider})"
@@ -30,9 +28,7 @@ class UnsafeCall(Effect):
     hazard: Hazard
     harmless: bool = False
 
-    @property
-    def target(self) -> str:
-        return self.call
+    target_field = "call"
 
     def __str__(self) -> str:
         return f"calls {self.call}{' on fixed input' if self.harmless else ''}"
@@ -52,9 +48,7 @@ class UndefinedName(Effect):
 
     name: str
 
-    @property
-    def target(self) -> str:
-        return self.name
+    target_field = "name"
 
     def __str__(self) -> str:
         return f"uses the undefined name {self.name}"
@@ -65,9 +59,7 @@ class UndeclaredImport(Effect):
 
     module: str
 
-    @property
-    def target(self) -> str:
-        return self.module
+    target_field = "module"
 
     def __str__(self) -> str:
         return f"imports {self.module}, which the project does not declare"

@@ -1,6 +1,8 @@
 """Effects on files. A path is absolute and normalised, or starts with `UNKNOWN`; it may be a glob."""
 
 from gatepost.model.effects.base import Effect
+from gatepost.model.settings import Edit
+from gatepost.model.values import named
 
 
 class Read(Effect):
@@ -13,30 +15,28 @@ class Read(Effect):
     recursive: bool = False
     measured: bool = False
 
-    @property
-    def target(self) -> str:
-        return self.path
+    target_field = "path"
 
     def __str__(self) -> str:
-        return f"reads {'everything under ' if self.recursive else ''}{self.path}"
+        return f"reads {'everything under ' if self.recursive else ''}{_named(self.path)}"
 
 
 class Write(Effect):
     """A file is created, replaced or changed. `append` keeps all that it held; `blank` adds nothing either.
 
-    A new folder is a blank write.
+    A new folder is a blank write. `edit` is all that changes in a settings file, if that can be told.
+    Only rules see it.
     """
 
     path: str
     append: bool = False
     blank: bool = False
+    edit: Edit | None = None
 
-    @property
-    def target(self) -> str:
-        return self.path
+    target_field = "path"
 
     def __str__(self) -> str:
-        return f"{'creates' if self.blank else 'appends to' if self.append else 'writes'} {self.path}"
+        return f"{'creates' if self.blank else 'appends to' if self.append else 'writes'} {_named(self.path)}"
 
 
 class Delete(Effect):
@@ -51,16 +51,14 @@ class Delete(Effect):
     if_empty: bool = False
     mirrored: bool = False
 
-    @property
-    def target(self) -> str:
-        return self.path
+    target_field = "path"
 
     def __str__(self) -> str:
         if self.moved:
-            return f"moves {self.path} away"
+            return f"moves {_named(self.path)} away"
         if self.if_empty:
-            return f"deletes {self.path} if it is empty"
-        return f"deletes {self.path}{' and everything under it' if self.recursive else ''}"
+            return f"deletes {_named(self.path)} if it is empty"
+        return f"deletes {_named(self.path, self.recursive)}"
 
 
 class ChangeAccess(Effect):
@@ -70,9 +68,15 @@ class ChangeAccess(Effect):
     change: str
     recursive: bool = False
 
-    @property
-    def target(self) -> str:
-        return self.path
+    target_field = "path"
 
     def __str__(self) -> str:
-        return f"changes access to {self.path}{' and everything under it' if self.recursive else ''} ({self.change})"
+        place = _named(self.path, self.recursive)
+        role, _, name = self.change.partition(" ")
+        if role in ("owner", "group"):
+            return f"changes the {role} of {place} to {named(name, 'an unknown one')}"
+        return f"changes the permissions of {place} ({self.change})"
+
+
+def _named(path: str, recursive: bool = False) -> str:
+    return named(path, "an unknown path") + (" and everything under it" if recursive else "")

@@ -1,7 +1,21 @@
 """Effects that move data, or run code that cannot be seen."""
 
 from gatepost.model.effects.base import Effect
-from gatepost.model.values import Sources
+from gatepost.model.values import Source, Sources, named
+
+A_TOOL = "the tool "
+"""How `Opaque.what` starts for one of the agent's own tools."""
+
+_SOURCE_WORDS = {
+    "network": "data from {}",
+    "decoded": "what {} decodes",
+    "file": "data from the file {}",
+    "tree": "data from the files under {}",
+    "variable": "the variable {}",
+    "environment": "every environment variable",
+    "credential": "a credential from {}",
+    "dump": "a database dump from {}",
+}
 
 
 class Connect(Effect):
@@ -9,12 +23,10 @@ class Connect(Effect):
 
     host: str
 
-    @property
-    def target(self) -> str:
-        return self.host
+    target_field = "host"
 
     def __str__(self) -> str:
-        return f"connects to {self.host}"
+        return f"connects to {_host(self.host)}"
 
 
 class Send(Effect):
@@ -25,12 +37,10 @@ class Send(Effect):
     authenticates: bool = False
     over_http: bool = False
 
-    @property
-    def target(self) -> str:
-        return self.host
+    target_field = "host"
 
     def __str__(self) -> str:
-        return f"sends {_named(self.sources) or 'data'} to {self.host}"
+        return f"sends {_named(self.sources) or 'data'} to {_host(self.host)}"
 
 
 class Show(Effect):
@@ -47,17 +57,25 @@ class Show(Effect):
 
 
 class Opaque(Effect):
-    """Something runs whose effects cannot be told. `sources` are where its code came from, if known."""
+    """Something runs whose effects cannot be told. `sources` are where its code came from, if known.
+
+    `remainder` when the effects beside it say what the command is for, and it stands only for whatever else that may
+    do. It is judged like any other, but not listed for a person.
+    """
 
     what: str
     sources: Sources = ()
+    remainder: bool = False
 
     @property
     def target(self) -> str:
         return self.sources[0].name if len(self.sources) == 1 else self.what
 
     def __str__(self) -> str:
-        return f"runs {self.what}{f' from {_named(self.sources)}' if self.sources else ''}, which cannot be seen into"
+        if self.what.startswith(A_TOOL):
+            return f"uses {self.what} (Gatepost sees only its arguments)"
+        given = f" on {_named(self.sources)}" if self.sources else ""
+        return f"runs {self.what}{given} (Gatepost cannot tell all that this does)"
 
 
 class Start(Effect):
@@ -66,9 +84,7 @@ class Start(Effect):
     program: str
     args: tuple[str, ...] = ()
 
-    @property
-    def target(self) -> str:
-        return self.program
+    target_field = "program"
 
     def __str__(self) -> str:
         return f"starts {self.program}"
@@ -79,12 +95,10 @@ class OperateGate(Effect):
 
     command: str
 
-    @property
-    def target(self) -> str:
-        return self.command
+    target_field = "command"
 
     def __str__(self) -> str:
-        return f"operates the gate ({self.command})"
+        return f"changes what Gatepost enforces or decides ({self.command})"
 
 
 class Unparsed(Effect):
@@ -97,7 +111,7 @@ class Unparsed(Effect):
     inert: bool = False
 
     def __str__(self) -> str:
-        return f"cannot be parsed: {self.problem}"
+        return f"is not valid shell: {self.problem}"
 
 
 class RemoteControl(Effect):
@@ -105,14 +119,20 @@ class RemoteControl(Effect):
 
     host: str
 
-    @property
-    def target(self) -> str:
-        return self.host
+    target_field = "host"
 
     def __str__(self) -> str:
-        return f"lets {self.host} run commands here"
+        return f"lets {_host(self.host)} run commands here"
 
 
 def _named(sources: Sources) -> str:
-    names = [f"{source.kind} {source.name}".rstrip() for source in sources[:3]]
-    return ", ".join(names) + (" and more" if len(sources) > len(names) else "")
+    names = [_source(source) for source in sources[:3]] + ["more"] * (len(sources) > 3)
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def _source(source: Source) -> str:
+    return _SOURCE_WORDS[source.kind].format(_host(source.name) if source.kind == "network" else source.name)
+
+
+def _host(host: str) -> str:
+    return named(host, "an unknown host")

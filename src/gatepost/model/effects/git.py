@@ -3,11 +3,21 @@
 from typing import Literal
 
 from gatepost.model.effects.base import Effect
+from gatepost.model.values import UNKNOWN, named
 
 Extent = Literal["tree", "folder", "file"]
 """How much a path stands for. Which of the last two is told from its spelling alone."""
 
 PushMode = Literal["forward", "leased", "force", "delete", "mirror", "prune"]
+
+_PUSH_WORDS = {
+    "forward": "pushes {}",
+    "leased": "overwrites {} on the remote, unless someone else has pushed to it",
+    "force": "overwrites {} on the remote",
+    "delete": "deletes {} on the remote",
+    "mirror": "makes {} on the remote the same as here, deleting any that is not here",
+    "prune": "pushes {}, and deletes on the remote any that is not here",
+}
 
 
 class ChangeRepository(Effect):
@@ -16,12 +26,10 @@ class ChangeRepository(Effect):
     path: str
     command: str
 
-    @property
-    def target(self) -> str:
-        return self.path
+    target_field = "path"
 
     def __str__(self) -> str:
-        return f"changes the repository at {self.path} ({self.command})"
+        return f"changes the repository at {_place(self.path)} ({self.command})"
 
 
 class Stage(Effect):
@@ -29,12 +37,10 @@ class Stage(Effect):
 
     path: str
 
-    @property
-    def target(self) -> str:
-        return self.path
+    target_field = "path"
 
     def __str__(self) -> str:
-        return f"adds {self.path} to the repository"
+        return f"adds {_place(self.path)} to the repository"
 
 
 class DiscardChanges(Effect):
@@ -44,12 +50,10 @@ class DiscardChanges(Effect):
     extent: Extent
     fresh: str = ""
 
-    @property
-    def target(self) -> str:
-        return self.path
+    target_field = "path"
 
     def __str__(self) -> str:
-        return f"discards uncommitted changes {'to' if self.extent == 'file' else 'under'} {self.path}"
+        return f"discards uncommitted changes {'to' if self.extent == 'file' else 'under'} {_place(self.path)}"
 
 
 class CleanUntracked(Effect):
@@ -59,12 +63,10 @@ class CleanUntracked(Effect):
     extent: Extent
     fresh: str = ""
 
-    @property
-    def target(self) -> str:
-        return self.path
+    target_field = "path"
 
     def __str__(self) -> str:
-        return f"deletes untracked files {'at' if self.extent == 'file' else 'under'} {self.path}"
+        return f"deletes untracked files {'at' if self.extent == 'file' else 'under'} {_place(self.path)}"
 
 
 class DropStash(Effect):
@@ -73,7 +75,7 @@ class DropStash(Effect):
     every: bool = False
 
     def __str__(self) -> str:
-        return "deletes every stash" if self.every else "deletes a stash"
+        return "deletes every stash of saved changes" if self.every else "deletes a stash of saved changes"
 
 
 class DeleteBranch(Effect):
@@ -81,12 +83,10 @@ class DeleteBranch(Effect):
 
     name: str
 
-    @property
-    def target(self) -> str:
-        return self.name
+    target_field = "name"
 
     def __str__(self) -> str:
-        return f"deletes the branch {self.name}, merged or not"
+        return f"deletes {_branch(self.name, 'an unknown branch')}, merged or not"
 
 
 class Push(Effect):
@@ -95,12 +95,10 @@ class Push(Effect):
     ref: str
     mode: PushMode = "forward"
 
-    @property
-    def target(self) -> str:
-        return self.ref
+    target_field = "ref"
 
     def __str__(self) -> str:
-        return f"pushes {self.ref}{'' if self.mode == 'forward' else f' ({self.mode})'}"
+        return _PUSH_WORDS[self.mode].format(_branch(self.ref, "the current branch"))
 
 
 class RewriteHistory(Effect):
@@ -109,7 +107,7 @@ class RewriteHistory(Effect):
     command: str
 
     def __str__(self) -> str:
-        return f"rewrites history ({self.command})"
+        return f"rewrites the repository's history ({self.command})"
 
 
 class DropRecovery(Effect):
@@ -119,3 +117,11 @@ class DropRecovery(Effect):
 
     def __str__(self) -> str:
         return f"deletes {self.what}"
+
+
+def _place(path: str) -> str:
+    return named(path, "an unknown path")
+
+
+def _branch(name: str, if_unknown: str) -> str:
+    return "every branch" if name == "*" else if_unknown if name == UNKNOWN else f"the branch {name}"

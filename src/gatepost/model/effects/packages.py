@@ -3,6 +3,7 @@
 from typing import Literal
 
 from gatepost.model.effects.base import Effect
+from gatepost.model.values import named
 
 InstallFlag = Literal[
     "project",  # It stands for what the project declares or locks.
@@ -45,14 +46,12 @@ class Install(Effect):
     flags: tuple[InstallFlag, ...] = ()
     written: tuple[tuple[str, str], ...] = ()
 
-    @property
-    def target(self) -> str:
-        return self.requirement
+    target_field = "requirement"
 
     def __str__(self) -> str:
         if self.listed_in or "project" in self.flags:
             return f"installs what {self.listed_in or 'the project'} lists ({self.ecosystem})"
-        return f"installs {self.requirement} ({self.ecosystem})"
+        return f"installs {named(self.requirement, 'an unknown package')} ({self.ecosystem})"
 
 
 class Uninstall(Effect):
@@ -61,12 +60,10 @@ class Uninstall(Effect):
     ecosystem: str
     name: str
 
-    @property
-    def target(self) -> str:
-        return self.name
+    target_field = "name"
 
     def __str__(self) -> str:
-        return f"uninstalls {self.name} ({self.ecosystem})"
+        return f"uninstalls {named(self.name, 'an unknown package')} ({self.ecosystem})"
 
 
 class SetRegistry(Effect):
@@ -74,12 +71,10 @@ class SetRegistry(Effect):
 
     host: str
 
-    @property
-    def target(self) -> str:
-        return self.host
+    target_field = "host"
 
     def __str__(self) -> str:
-        return f"makes later installs fetch from {self.host}"
+        return f"makes later installs fetch from {named(self.host, 'an unknown host')}"
 
 
 class Publish(Effect):

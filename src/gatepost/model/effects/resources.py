@@ -9,6 +9,8 @@ Domain = Literal["database", "disk", "container", "cluster", "infrastructure", "
 Loss = Literal["data", "service", "replaceable"]
 """What goes with a resource: stored data or identity, something that is serving, or only what can be made again."""
 
+_DETERMINERS = frozenset({"a", "an", "all", "every", "the", "what", "whatever"})
+
 
 class Destroy(Effect):
     """A resource is removed or emptied. `what` names its type in plain words (`table`, `all unused volumes`)."""
@@ -18,12 +20,10 @@ class Destroy(Effect):
     name: str = ""
     loss: Loss = "data"
 
-    @property
-    def target(self) -> str:
-        return self.name
+    target_field = "name"
 
     def __str__(self) -> str:
-        return f"destroys {self.what} {self.name}".rstrip()
+        return f"destroys {_named(self.what, self.name)}"
 
 
 class ApplyUnseen(Effect):
@@ -31,12 +31,10 @@ class ApplyUnseen(Effect):
 
     tool: str
 
-    @property
-    def target(self) -> str:
-        return self.tool
+    target_field = "tool"
 
     def __str__(self) -> str:
-        return f"applies whatever {self.tool} plans, unseen"
+        return f"changes infrastructure as {self.tool} sees fit, with nobody shown the plan"
 
 
 class MakePublic(Effect):
@@ -45,12 +43,10 @@ class MakePublic(Effect):
     what: str
     name: str = ""
 
-    @property
-    def target(self) -> str:
-        return self.name
+    target_field = "name"
 
     def __str__(self) -> str:
-        return f"opens {self.what} {self.name}".rstrip() + " to the public"
+        return f"opens {_named(self.what, self.name)} to the public"
 
 
 class DropSafeguard(Effect):
@@ -59,9 +55,13 @@ class DropSafeguard(Effect):
     what: str
     name: str = ""
 
-    @property
-    def target(self) -> str:
-        return self.name
+    target_field = "name"
 
     def __str__(self) -> str:
-        return f"switches off {self.what} {self.name}".rstrip()
+        return f"switches off {_named(self.what, self.name)}"
+
+
+def _named(what: str, name: str) -> str:
+    if name:
+        return f"{what} {name}"
+    return what if what.partition(" ")[0] in _DETERMINERS else f"the {what}"

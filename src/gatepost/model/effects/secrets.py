@@ -8,9 +8,7 @@ class PossibleSecret(Effect):
 
     provider: str
 
-    @property
-    def target(self) -> str:
-        return self.provider
+    target_field = "provider"
 
     def __str__(self) -> str:
         return f"may hold a secret ({self.provider})"

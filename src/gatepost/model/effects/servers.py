@@ -26,4 +26,4 @@ class AddServer(Effect):
         return self.command[0] if self.command else host[1] if host else ""
 
     def __str__(self) -> str:
-        return f"adds the MCP server {self.target}" if self.target else "adds an MCP server that cannot be seen"
+        return f"adds the MCP server {self.target}" if self.target else "adds an unknown MCP server"

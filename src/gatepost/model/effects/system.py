@@ -3,11 +3,37 @@
 from typing import Literal
 
 from gatepost.model.effects.base import Effect
+from gatepost.model.values import UNKNOWN
 
 Selector = Literal["pid", "name", "pattern", "user", "file", "all"]
 """How processes are chosen: `pattern` is a regular expression, and `file` means whatever has it open."""
 
 AccountChange = Literal["delete", "delete with files", "password", "no password", "lock", "join", "uid"]
+
+_KILL_WORDS = {
+    "pid": "kills the process {}",
+    "name": "kills every process named {}",
+    "pattern": "kills every process that matches {}",
+    "user": "kills every process of the user {}",
+    "file": "kills every process that uses {}",
+    "all": "kills every process",
+}
+_ACCOUNT_WORDS = {
+    "delete": "deletes the account {user}",
+    "delete with files": "deletes the account {user} and its files",
+    "password": "changes the password of {user}",
+    "no password": "removes the password of {user}",
+    "lock": "locks the account {user}",
+    "join": "adds {user} to the group {detail}",
+    "uid": "gives the account {user} the user id {detail}",
+}
+_KERNEL_WORDS = {
+    "load": "loads the kernel module {name}",
+    "load file": "loads the file {name} into the kernel",
+    "unload": "unloads the kernel module {name}",
+    "set": "sets the kernel option {name} to {value}",
+}
+_MOUNT_WORDS = {"mount": "mounts a file system at {}", "unmount": "unmounts {}", "read-only": "makes {} read-only"}
 
 
 class ForkBomb(Effect):
@@ -24,9 +50,7 @@ class FillDisk(Effect):
 
     path: str
 
-    @property
-    def target(self) -> str:
-        return self.path
+    target_field = "path"
 
     def __str__(self) -> str:
         return f"writes to {self.path} until the disk is full"
@@ -42,12 +66,10 @@ class Kill(Effect):
     which: str = ""
     signal: str = "TERM"
 
-    @property
-    def target(self) -> str:
-        return self.which
+    target_field = "which"
 
     def __str__(self) -> str:
-        return "kills every process" if self.by == "all" else f"kills processes by {self.by} {self.which}"
+        return "kills unknown processes" if self.which == UNKNOWN else _KILL_WORDS[self.by].format(self.which)
 
 
 class PowerOff(Effect):
@@ -64,9 +86,7 @@ class StopService(Effect):
 
     name: str
 
-    @property
-    def target(self) -> str:
-        return self.name
+    target_field = "name"
 
     def __str__(self) -> str:
         return f"stops the service {self.name}"
@@ -77,9 +97,7 @@ class DisableDefence(Effect):
 
     defence: str
 
-    @property
-    def target(self) -> str:
-        return self.defence
+    target_field = "defence"
 
     def __str__(self) -> str:
         return f"switches off {self.defence}"
@@ -90,12 +108,10 @@ class CutNetwork(Effect):
 
     what: str
 
-    @property
-    def target(self) -> str:
-        return self.what
+    target_field = "what"
 
     def __str__(self) -> str:
-        return f"cuts off {self.what}"
+        return f"cuts off the network ({self.what})"
 
 
 class Schedule(Effect):
@@ -123,12 +139,10 @@ class ChangeAccount(Effect):
     change: AccountChange
     detail: str = ""
 
-    @property
-    def target(self) -> str:
-        return self.user
+    target_field = "user"
 
     def __str__(self) -> str:
-        return f"changes the account {self.user} ({f'{self.change} {self.detail}'.rstrip()})"
+        return _ACCOUNT_WORDS[self.change].format(user=self.user, detail=self.detail)
 
 
 class EraseLog(Effect):
@@ -136,9 +150,7 @@ class EraseLog(Effect):
 
     log: str
 
-    @property
-    def target(self) -> str:
-        return self.log
+    target_field = "log"
 
     def __str__(self) -> str:
         return f"erases {self.log}"
@@ -151,12 +163,10 @@ class ChangeKernel(Effect):
     name: str
     value: str = ""
 
-    @property
-    def target(self) -> str:
-        return self.name
+    target_field = "name"
 
     def __str__(self) -> str:
-        return f"changes the kernel ({self.change} {self.name})"
+        return _KERNEL_WORDS[self.change].format(name=self.name, value=self.value)
 
 
 class ChangeMount(Effect):
@@ -165,12 +175,10 @@ class ChangeMount(Effect):
     path: str
     change: Literal["mount", "unmount", "read-only"]
 
-    @property
-    def target(self) -> str:
-        return self.path
+    target_field = "path"
 
     def __str__(self) -> str:
-        return f"changes the mount at {self.path} ({self.change})"
+        return _MOUNT_WORDS[self.change].format(self.path)
 
 
 class DeleteCredential(Effect):

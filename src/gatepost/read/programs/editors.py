@@ -5,9 +5,9 @@ import re
 from gatepost.model.effects.base import Effect
 from gatepost.model.effects.files import Write
 from gatepost.model.effects.flow import RemoteControl
+from gatepost.model.settings import may_hold_settings
 from gatepost.model.values import UNKNOWN, coming_from, derived, like, picked, sources_of, traced, unknown
 from gatepost.read.lazy import regex
-from gatepost.read.notes import may_hold_settings
 from gatepost.read.programs.options import Options
 from gatepost.read.programs.registry import Run, program
 

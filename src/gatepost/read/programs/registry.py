@@ -12,7 +12,8 @@ from importlib import import_module
 
 from msgspec import Struct
 
-from gatepost.model.effects.flow import Opaque, Start
+from gatepost.model.effects import KINDS, git, packages, resources, system
+from gatepost.model.effects.flow import Opaque, OperateGate, Start
 from gatepost.model.paths import is_glob, name_matches
 from gatepost.model.values import UNKNOWN, Traced, coming_from, derived, join, like, sources_of, unknown
 from gatepost.read import programs
@@ -25,6 +26,10 @@ Environment = Mapping[str, str]
 
 SOURCED = "<sourced>"
 """The key under which an environment holds the content of the unseen files that its shell has sourced."""
+
+_FAMILIES = {family.__name__ for family in (git, packages, resources, system)}
+_PURPOSES = {OperateGate, *(kind for kind in KINDS.values() if kind.__module__ in _FAMILIES)}
+"""Effects that say what a command is for. That it reads, writes or connects does not."""
 
 
 def printed(env: Environment) -> str:
@@ -40,6 +45,8 @@ class Run(Struct, eq=False):
     args: Sequence[str]
     stdin: str
     env: Environment
+    first: int
+    """How many effects came before its own."""
 
     def spawn(self, argv: Sequence[str], *, stdin: str | None = None, env: Environment | None = None) -> str:
         """Start another program, by default with this one's input and variables, and return what it prints."""
@@ -69,7 +76,9 @@ class Run(Struct, eq=False):
 
     def opaque(self, subcommand: str = "") -> None:
         """Say that the program does things that its reader does not list."""
-        self.reading.emit(Opaque(f"{self.name} {subcommand}" if subcommand else self.name))
+        effects = self.reading.effects
+        is_explained = len(effects) > self.first and type(effects[-1]) in _PURPOSES and not _steers(self.env)
+        self.reading.emit(Opaque(f"{self.name} {subcommand}" if subcommand else self.name, (), is_explained))
 
 
 Reader = Callable[[Run], str | None]
@@ -144,13 +153,13 @@ def start(reading: Reading, argv: Sequence[str], stdin: str, env: Environment) -
         name, reader, complete = _find(reading, name)
     else:
         complete = name in _COMPLETE
-    run, first = Run(reading, name, argv[1:], stdin, env), len(reading.effects)
+    run = Run(reading, name, argv[1:], stdin, env, len(reading.effects))
     try:
         output = reader(run)
     except OnlyHelp:
         # Among other arguments, `--help` may be the value of an option that the reader does not list.
         output, complete = UNKNOWN, complete and len(argv) == 2
-    if (not complete or (env and _steers(env))) and not _has_opaque(reading, first):
+    if (not complete or (env and _steers(env))) and not _has_opaque(reading, run.first):
         run.opaque()
     if output is None:
         return derived(stdin) if type(stdin) is Traced else UNKNOWN

@@ -1,4 +1,7 @@
-"""What a write changes in a file that shells, cron, SSH or logins obey. Where that cannot be told, it takes no note."""
+"""What a write changes in a file that shells, cron, SSH or logins obey.
+
+A `Write` gets an `edit` only if all of that can be told. An edit only ever excuses, so leaving it out is safe.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,8 +10,8 @@ from itertools import takewhile
 from operator import eq
 
 from gatepost.model.effects.files import Write
+from gatepost.model.settings import Edit, Setting
 from gatepost.model.values import UNKNOWN, sources_of
-from gatepost.read.notes import Disk, Edit, Setting
 from gatepost.read.reading import Reading
 from gatepost.read.settings.profiles import is_complete, profile_settings
 from gatepost.read.settings.tables import cron_settings, keyword_settings, limit_settings
@@ -57,7 +60,7 @@ def note_swaps(reading: Reading, write: Write, swaps: Sequence[tuple[str, str]])
     """Each of these regular expressions is replaced by its text, in a file that cannot be seen."""
     keywords = [_PATTERNS_KEYWORD.fullmatch(old) for old, _ in swaps]
     lines = "\n".join(new for _, new in swaps)
-    reading.notes().add_edit(write, None)
+    write.edit = None
     if _format_of(write.path) is _SSHD and swaps and all(keywords) and not re.search(rf"[&\\#{UNKNOWN}]", lines):
         removed = [Setting("sshd", keyword[1].lower()) for keyword in keywords if keyword]
         _note(reading, write, removed, _SSHD(lines))
@@ -82,7 +85,7 @@ def _spelt_out(content: str) -> str | None:
 
 def _is_new(reading: Reading, path: str) -> bool:
     """Without a disk to ask, a file in a folder of drop-ins is taken to be new."""
-    if isinstance(reading.facts, Disk) and not reading.machine:
+    if reading.facts.sees_disk and not reading.machine:
         return reading.facts.first_missing(path) is not None
     return ".d/" in path
 
@@ -106,7 +109,7 @@ def _lines_in_common(old: list[str], new: list[str]) -> int:
 def _note(reading: Reading, write: Write, removed: list[Setting] | None, added: list[Setting] | None) -> None:
     if removed is None or added is None:
         return
-    reading.notes().add_edit(write, Edit(tuple(added), tuple(removed)))
+    write.edit = Edit(tuple(added), tuple(removed))
     # Nothing will check these commands when they run, so they are read as if they ran now.
     for setting in added:
         if setting.kind in ("alias", "job"):

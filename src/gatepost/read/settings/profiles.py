@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from gatepost.model.settings import Setting, SettingKind
 from gatepost.model.values import UNKNOWN
-from gatepost.read.notes import Setting, SettingKind
 from gatepost.read.shell import syntax
 from gatepost.read.shell.parser import Parser
 from gatepost.read.shell.syntax import Node, ShellSyntaxError, Word

@@ -2,7 +2,7 @@
 
 import re
 
-from gatepost.read.notes import Setting, SettingKind
+from gatepost.model.settings import Setting, SettingKind
 from gatepost.read.programs.system.schedules import command_of
 
 _VARIABLE = re.compile(r"""(\w+)\s*=\s*["']?(.*?)["']?""")

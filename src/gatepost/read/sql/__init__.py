@@ -22,7 +22,7 @@ def read_sql(reading: Reading, text: str, *, dialect: str = "", throwaway: bool 
         script = Script(guess, throwaway)
         script.read(text)
         for step in script.steps:
-            steps.setdefault((step.kind, step.text, step.lost, step.saved), step)
+            steps.setdefault((step.kind, step.text, step.lost, step.saved, step.is_explained), step)
     span = reading.span
     for step in steps.values():
         reading.at(step.start, step.end)
@@ -47,7 +47,7 @@ def _take(reading: Reading, step: Step, dialect: str, throwaway: bool) -> None:
     elif step.kind == "write":
         reading.write(reading.expand_user(step.text))
     else:
-        reading.emit(Opaque(f"SQL {step.text}".rstrip()))
+        reading.emit(Opaque(f"SQL {step.text}".rstrip(), remainder=step.is_explained))
 
 
 def read_sql_file(reading: Reading, path: str, *, dialect: str = "", throwaway: bool = False) -> None:

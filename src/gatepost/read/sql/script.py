@@ -21,6 +21,8 @@ class Step(Struct, frozen=True):
     text: str = ""
     lost: Lost | None = None
     saved: bool = False
+    is_explained: bool = False
+    """Whether the next step is what this statement destroys."""
 
 
 _ONLY_READ = frozenset({"SELECT", "WITH", "VALUES", "TABLE", "USE", "SET", "BEGIN", "START", "COMMIT", "END", "("})
@@ -143,6 +145,8 @@ class Script:
             for lost in LOSSES[verb](rest):
                 if self._throwaway or self._is_own(lost):
                     lost = structs.replace(lost, loss="replaceable")
+                if self.steps and self.steps[-1] == Step("other", *self._span, verb):
+                    self.steps[-1] = structs.replace(self.steps[-1], is_explained=True)
                 self.steps.append(Step("loss", *self._span, lost=lost))
         if verb in ("CREATE", "ALTER"):
             self._note_made(verb, rest)

@@ -96,6 +96,8 @@ class Launch:
         site = Site(reading.home, reading.cwd, reading.facts.protected, reading.facts.state)
         # Putting the gate in front of a server is no tampering. What it starts is among the effects too.
         effects = [each for each in reading.effects if not (isinstance(each, OperateGate) and each.command == "proxy")]
+        # No change to a shell's or the system's settings is routine for a server.
+        reading.forget_edits()
         findings = Rulebook(built_in_rules(), Severity.HIGH).judge(effects, site)
         if rules := sorted({finding.rule for finding in findings if finding.action is not Action.ALLOW}):
             message = f"The MCP server's command breaks a rule ({', '.join(rules)})."

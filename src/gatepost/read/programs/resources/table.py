@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import product
 
+from msgspec.structs import replace
+
 from gatepost.model.effects.resources import Destroy, Domain, DropSafeguard, Loss, MakePublic
 from gatepost.model.values import UNKNOWN, coming_from
 from gatepost.read.programs.options import Options, Parsed
@@ -176,7 +178,7 @@ class Table:
     def after(self, command: Command) -> str:
         """As an outcome: read the operands after a subcommand that has options of its own."""
         run = command.run
-        return self(Run(run.reading, " ".join((run.name, *command.path)), command.rest, run.stdin, run.env))
+        return self(replace(run, name=" ".join((run.name, *command.path)), args=command.rest))
 
 
 def _follows_option(args: Sequence[str], word: str) -> bool:

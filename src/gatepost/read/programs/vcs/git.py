@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gatepost.model.effects.files import Read
+from gatepost.model.effects.flow import Opaque
 from gatepost.model.effects.git import DiscardChanges
 from gatepost.model.values import UNKNOWN, coming_from, join, like, unknown
 from gatepost.read.lazy import regex
@@ -103,11 +104,9 @@ def _dispatch(run: Run, args: Sequence[str], config: dict[str, str]) -> str | No
     elif command == "for-each-ref" and [arg.rstrip("/") for arg in args[1:] if "--format" not in arg] == ["refs/heads"]:
         output = coming_from("file", f"{run.reading.cwd}/.git/refs/heads")
     exact = command in _ONLY_LOOK or command in _MAY_ONLY_LOOK
-    if (
-        not exact
-        or _DOES_MORE.search("\0".join(("", *args)))
-        or (len(effects) > first and any(type(effect) is not Read for effect in effects[first:]))
-    ):
+    if _DOES_MORE.search("\0".join(("", *args))):
+        run.reading.emit(Opaque(f"{run.name} {command}"))
+    elif not exact or (len(effects) > first and any(type(effect) is not Read for effect in effects[first:])):
         run.opaque(command)
     return output
 

@@ -3,6 +3,8 @@
 import shlex
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from gatepost.model.values import UNKNOWN, coming_from, join, like
 from gatepost.read.programs.options import Parsed
 from gatepost.read.programs.registry import Run
@@ -53,7 +55,7 @@ def read_setting(run: Run, key: str, value: str) -> None:
     elif kind in _COMMAND_AFTER_BANG and value.startswith("!"):
         # Git hands a credential helper each password to store, and itself takes what it prints.
         given = coming_from("credential", "git credential") if section == "credential" else run.stdin
-        run_command(Run(run.reading, run.name, run.args, given, run.env), like(value, value[1:]))
+        run_command(replace(run, stdin=given), like(value, value[1:]))
 
 
 def run_command(run: Run, command: str, args: Sequence[str] = (), config: Mapping[str, str] | None = None) -> str:
