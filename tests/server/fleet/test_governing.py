@@ -247,3 +247,11 @@ def test_a_token_carries_a_grant_to_another_key(fleet, tmp_path):
     guest = fleet.gate("payer").accept(token.present(holder, audience="payer"), audience="payer", trust=trust)
     assert guest.check("pay", {"amount": 400}).allowed
     assert guest.check("pay", {"amount": 1}).reason_codes == ("budget_exhausted",)
+
+
+def test_an_open_call_is_recorded_once_whoever_settles_it(fleet):
+    gate = fleet.gate("bot")
+    assert all(gate.check(*LS, call_id="1").allowed for _ in range(20))
+    gate.close()
+    assert fleet.gate("bot").check(*LS, call_id="1", session=gate.pipeline.session_of(None)).allowed
+    assert len(fleet.decisions()) == 1

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from gatepost.gate.remote.charter import below
 from gatepost.model.decision import Action
-from gatepost.model.durations import SECOND
 from gatepost.model.errors import GatepostError
+from gatepost.model.limits import MAX_CLOCK_SKEW
 from gatepost.oversight.halts import halted
 from gatepost.oversight.kept_call import kept_call
 from gatepost.record.arguments import agent_label
@@ -28,8 +28,7 @@ from gatepost.store.halts import Halt
 MOST_ENTRIES = 1024
 MAX_ENTRY_BYTES = 64 * 1024
 _LONGEST_ID = 32
-_CLOCK_SKEW = 300 * SECOND
-_AN_AGENTS_GAPS = ("queue_full", "damaged_while_waiting")
+_AN_AGENTS_GAPS = ("queue_full", "damaged_while_waiting", "internal_error")
 
 
 class _KeptBody(Struct):
@@ -47,7 +46,7 @@ class Arrivals:
         self._accepted: dict[str, Settlement] = {}
 
     def plan(self, recorder: Recorder, needs: Needs) -> None:
-        latest, own = now() + _CLOCK_SKEW, _labels(self._key, self._caller.agents)
+        latest, own = now() + MAX_CLOCK_SKEW, _labels(self._key, self._caller.agents)
         for given in self._given:
             entry = given.entry
             if getattr(entry, "kept", "") or len(entry.id) > _LONGEST_ID:
@@ -77,8 +76,7 @@ class Arrivals:
             if not entry.call_id:
                 return Settlement(entry, kept=kept)
             slot = self._slot(entry, is_apart=entry.action is Action.DEFER)
-            opens = OpenCall(b"?" + (given.opens.fingerprint[:256] if given.opens else entry.id.encode()))
-            return Settlement(entry, slot, opens, kept)
+            return Settlement(entry, slot, OpenCall(ungoverned_fingerprint(entry)), kept)
         if type(entry) is Completed:
             return Settlement(entry, self._slot(entry, is_apart=not given.call))
         if type(entry) is Step:
@@ -94,6 +92,13 @@ class Arrivals:
 def slot_of(caller: Principal, session: str, call_id: str) -> bytes:
     """Two keys may use the same ids without meeting."""
     return sha256(f"{len(caller.name)} {len(session)} {caller.name}{session}{call_id}".encode()).digest()[:16]
+
+
+def ungoverned_fingerprint(entry: Decided) -> bytes:
+    """The same whether the agent or the server settled the call, so that asking twice is recorded once."""
+    return (
+        b"?" + sha256(encode((entry.agent, entry.tool, entry.digest, entry.action, entry.reason_codes))).digest()[:16]
+    )
 
 
 def own_id(key: Key, caller: Principal, given: str) -> str:

@@ -7,9 +7,12 @@ from msgspec.structs import replace
 from gatepost.gate.pending import Pending, finding_as_values
 from gatepost.gate.remote.asking import is_stub
 from gatepost.model.decision import Decision, Finding
+from gatepost.record.entry import Decided
 from gatepost.record.kept import Kept, keep_as_they_are
 from gatepost.record.key import Key
 from gatepost.record.scrub import scrubbed
+from gatepost.record.settle import Settlement
+from gatepost.server.fleet.arrivals import ungoverned_fingerprint
 
 
 class Asked(Pending, gc=False, kw_only=True):
@@ -22,6 +25,12 @@ class Asked(Pending, gc=False, kw_only=True):
 
     def needs_preparing(self, for_reviewer: bool, decision: Decision) -> bool:
         return self.shown is None and self.keeps_call(decision, for_reviewer)
+
+    def settlement(self, key: Key, decision: Decision, *, for_reviewer: str = "") -> Settlement:
+        made = super().settlement(key, decision, for_reviewer=for_reviewer)
+        if self.claim or decision.review or made.opens is None or not isinstance(made.entry, Decided):
+            return made
+        return replace(made, opens=replace(made.opens, fingerprint=ungoverned_fingerprint(made.entry)))
 
     def _kept(self, key: Key, decision: Decision, for_reviewer: bool) -> Kept | None:
         if self.shown is None or not self.keeps_call(decision, for_reviewer):
