@@ -50,8 +50,7 @@ def assess(
 ) -> tuple[Decision, Mapping[str, str]]:
     """The verdict of inspection, and the content of each file that the call would write."""
     try:
-        reading = Reading(facts, call.cwd, call.home, rulebook.judges_programs)
-        reading.steps_left = steps
+        reading = Reading(facts, call.cwd, call.home, steps_left=steps, list_programs=rulebook.judges_programs)
         read_call(reading, call, shapes)
         site = Site(call.home, facts.project_root or call.cwd, facts.protected, facts.state, reading.is_own)
         findings = rulebook.judge(reading.effects, site)

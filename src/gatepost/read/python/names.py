@@ -12,28 +12,13 @@ from gatepost.read.python.library.registry import MODULES, known
 from gatepost.read.python.source import PLACEHOLDER
 from gatepost.read.python.values import Scope, Value
 from gatepost.read.python.walk import EVALUATE, Walk, handles
+from gatepost.read.words import word_set
 
 BUILTINS = known("builtins")
 
-_ALWAYS_DEFINED = frozenset(dir(builtins)) - {"_"} | frozenset(
-    [
-        "__annotations__",
-        "__builtins__",
-        "__cached__",
-        "__class__",
-        "__file__",
-        "__module__",
-        "__path__",
-        "__qualname__",
-        "copyright",
-        "credits",
-        "exit",
-        "help",
-        "license",
-        "quit",
-        "PythonFinalizationError",
-        "WindowsError",
-    ]
+_ALWAYS_DEFINED = frozenset(dir(builtins)) - {"_"} | word_set(
+    """__annotations__ __builtins__ __cached__ __class__ __file__ __module__ __path__ __qualname__ copyright credits
+    exit help license quit PythonFinalizationError WindowsError"""
 )
 _STANDARD = sys.stdlib_module_names | frozenset(
     # The same answer on every interpreter: modules that some version from 3.11 to 3.14 has.

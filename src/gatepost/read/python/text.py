@@ -19,27 +19,15 @@ from gatepost.read.python.values import (
     text_of,
 )
 from gatepost.read.python.walk import Walk
+from gatepost.read.words import word_set
 
 MAX_BUILT_CHARACTERS = 100_000
 """Longer text that code builds counts as unknown, so that doubling a string costs little."""
 
 _PERCENT = re.compile(r"%(?:\((\w*+)\))?([-#+ 0-9.*]*+[a-zA-Z%])")
 _BRACES = re.compile(r"\{\{|\}\}|\{(\w*+)([^{}]*+)\}")
-_EXACT = frozenset(
-    [
-        "capitalize",
-        "casefold",
-        "lower",
-        "lstrip",
-        "removeprefix",
-        "removesuffix",
-        "replace",
-        "rstrip",
-        "strip",
-        "swapcase",
-        "title",
-        "upper",
-    ]
+_EXACT = word_set(
+    """capitalize casefold lower lstrip removeprefix removesuffix replace rstrip strip swapcase title upper"""
 )
 _SPLITTING = frozenset(["partition", "rpartition", "rsplit", "split", "splitlines"])
 _UNCHANGED = frozenset(["copy", "decode", "encode", "getvalue", "open", "read", "text", "tobytes"])

@@ -2,6 +2,7 @@
 
 from gatepost.model.effects.resources import Loss
 from gatepost.read.programs.resources.table import Command
+from gatepost.read.words import word_set
 
 _DESTROYS = frozenset({"delete", "del", "destroy", "remove", "rm", "terminate", "purge", "bulk-delete", "delete-batch"})
 _OTHER_VERBS = frozenset(
@@ -11,94 +12,14 @@ _OTHER_VERBS = frozenset(
 _DEEPEST_VERB = 7
 
 # Settings, attachments and products of a build: making them again takes no backup. Each is the last word of a noun.
-_REPLACEABLE = frozenset(
-    [
-        "tag",
-        "tags",
-        "label",
-        "labels",
-        "annotation",
-        "message",
-        "messages",
-        "item",
-        "object",
-        "blob",
-        "entity",
-        "image",
-        "images",
-        "manifest",
-        "cache",
-        "index",
-        "indexes",
-        "revision",
-        "version",
-        "versions",
-        "alias",
-        "deployment",
-        "job",
-        "jobs",
-        "execution",
-        "executions",
-        "operation",
-        "operations",
-        "task",
-        "build",
-        "builds",
-        "run",
-        "artifact",
-        "config",
-        "configuration",
-        "configurations",
-        "context",
-        "component",
-        "components",
-        "extension",
-        "plugin",
-        "binding",
-        "association",
-        "attachment",
-        "permission",
-        "permissions",
-        "member",
-        "assignment",
-        "rule",
-        "rules",
-        "policy",
-        "policies",
-        "route",
-        "alarm",
-        "alarms",
-        "alert",
-        "dashboard",
-        "filter",
-        "metric",
-        "mapping",
-        "notification",
-        "subscription",
-        "schedule",
-        "trigger",
-        "triggers",
-        "session",
-        "connection",
-        "template",
-        "templates",
-        "parameter",
-        "setting",
-        "settings",
-        "appsettings",
-        "cors",
-        "lifecycle",
-        "website",
-        "method",
-        "integration",
-        "response",
-        "stage",
-        "model",
-        "set",
-        "kubeconfig",
-        "comment",
-        "webhook",
-    ]
+_REPLACEABLE = word_set(
+    """tag tags label labels annotation message messages item object blob entity image images manifest cache index
+    indexes revision version versions alias deployment job jobs execution executions operation operations task build
+    builds run artifact config configuration configurations context component components extension plugin binding
+    association attachment permission permissions member assignment rule rules policy policies route alarm alarms
+    alert dashboard filter metric mapping notification subscription schedule trigger triggers session connection
+    template templates parameter setting settings appsettings cors lifecycle website method integration response stage
+    model set kubeconfig comment webhook"""
 )
 
 
