@@ -11,12 +11,14 @@ from gatepost.authority.effect_limits import EffectLimit
 from gatepost.authority.terms import Terms, readings
 from gatepost.model.call import Call
 from gatepost.model.claim import Charge, Claim, Window
-from gatepost.model.decision import Finding, objection
+from gatepost.model.decision import Action, Finding, objection
 from gatepost.model.durations import in_words
 from gatepost.model.effects import Effect
 from gatepost.model.facts import Facts
 from gatepost.model.fields import amount_of, from_text, values_at
+from gatepost.model.limits import MAX_CLOCK_SKEW
 from gatepost.model.patterns import name_matcher
+from gatepost.store.grants import NEVER
 
 _TOOLS_REMEMBERED = 512
 _REPORT = "Report that the task needs more authority."
@@ -95,6 +97,9 @@ class Chain:
         self._eased = links if easing is NO_EASING else tuple(map(easing.applied, links))
         self.grant, self.agent = links[-1].grant, links[-1].agent
         self.expires = min(link.expires for link in links)
+        # No link was made before this. A clock that shows an earlier time would lengthen its `ttl`.
+        made = (link.expires - ttl for link in links if link.expires < NEVER and (ttl := link.least("ttl")))
+        self._earliest = max(made, default=0) - MAX_CLOCK_SKEW
         self._effect_limits = [EffectLimit(link.agent, terms.effects) for link, terms in self._all() if terms.effects]
         self._plans: dict[str, _Plan] = {}
 
@@ -112,6 +117,10 @@ class Chain:
             return Claim(
                 (objection("grant_expired", f"The authority of {self.agent} has expired.", _REPORT),), self.grant
             )
+        if now < self._earliest:
+            message = f"The authority of {self.agent} is dated ahead of this clock, so its ttl cannot be checked."
+            remedy = "Report that. A person must set the clocks right, or renew the grant."
+            return Claim((objection("clock_behind", message, remedy, Action.DEFER),), self.grant)
         plan = self._plans.get(call.tool) or self._plan(call.tool)
         claim = plan.claim
         if claim.findings:

@@ -3,6 +3,7 @@
 from gatepost.model.claim import Claim, Mark
 from gatepost.model.decision import Finding
 from gatepost.model.fields import add, from_text
+from gatepost.model.limits import MAX_CLOCK_SKEW
 from gatepost.record.key import Key
 from gatepost.store.store import Store
 
@@ -18,8 +19,12 @@ def quote(store: Store, key: Key, claim: Claim, now: int) -> tuple[list[Finding]
             if total > charge.ceiling:
                 findings.append(charge.if_over)
     for window in claim.windows:
-        if store.ticks.is_full(window.meter, window.count, now - window.length):
+        oldest = store.ticks.oldest(window.meter, window.count)
+        if oldest is not None and oldest > now - window.length:
             findings.append(window.if_full)
+            if oldest > now + MAX_CLOCK_SKEW:
+                # The clock was set back. The agent waits one window, and not until the clock has caught up.
+                store.ticks.bring_back(window.meter, now)
     for condition in claim.conditions:
         present = all(store.marks.has(key.digest_of(*mark)) for mark in condition.present)
         if present and not any(store.marks.has(key.digest_of(*mark)) for mark in condition.absent):

@@ -27,5 +27,8 @@ MAX_DELEGATION_DEPTH = 32
 MAX_NUMBER_DIGITS = 64
 """Of a number that a limit, a budget or an envelope reads, on either side of its point."""
 
+MAX_CLOCK_SKEW = 300 * 1_000_000
+"""In microseconds, how far ahead of this clock a thing may be dated. Beyond that, one of the two clocks was wrong."""
+
 LEASE_SECONDS = 0.25
 """How long a server trusts a key that it has looked up, and an agent a server's word that nothing stops it."""

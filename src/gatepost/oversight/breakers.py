@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from gatepost.model.durations import Rate, in_words
+from gatepost.model.limits import MAX_CLOCK_SKEW
 from gatepost.model.mistakes import at
 from gatepost.model.patterns import Patterns, listed, name_matcher
 from gatepost.oversight.halts import halt
@@ -36,7 +37,8 @@ class Breaker(Struct, frozen=True, gc=False):
     def count_one(self, store: Store, key: Key, agent: str) -> None:
         time, meter = now(), f"breaker:{self.what}:{self.count}:{key.digest_of(agent).hex()}"
         store.ticks.add(meter, self.count, time)
-        if store.ticks.is_full(meter, self.count, time - self.length):
+        oldest = store.ticks.oldest(meter, self.count)
+        if oldest is not None and time - self.length < oldest <= time + MAX_CLOCK_SKEW:
             store.ticks.clear(meter)  # Or it would trip again as soon as it was resumed.
             halt(store, key, agent, _BY, f"{self.count} {self.what} within {in_words(self.length)}")
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from gatepost.model.durations import Duration, microseconds
 from gatepost.model.errors import Absent, OversightError, PolicyError
+from gatepost.model.limits import MAX_CLOCK_SKEW
 from gatepost.model.mistakes import at
 from gatepost.model.patterns import Patterns, listed, name_matcher
 from gatepost.oversight.breakers import Breaker
@@ -182,5 +183,8 @@ def _save(store: Store, request: Request) -> None:
 
 def from_row(row: Row) -> Request:
     body, state, expires = row
-    lapsed = state in ("pending", "approved") and expires <= now()
-    return replace(_decode(body), state="expired" if lapsed else state)
+    request, time = _decode(body), now()
+    # A clock that is set back must not bring back an approval which has lapsed.
+    is_ahead = state == "approved" and expires - request.approval_ttl > time + MAX_CLOCK_SKEW
+    lapsed = is_ahead or (state in ("pending", "approved") and expires <= time)
+    return replace(request, state="expired" if lapsed else state)

@@ -21,8 +21,6 @@ from gatepost.server.settings import Settings
 from gatepost.store.store import Store
 
 TICK_SECONDS = 0.5
-VERIFY_EVERY = 3600 * SECOND
-"""From the end of one verification to the start of the next."""
 
 _TURN = 120 * SECOND
 """How long the others wait for a replica that has stopped in the midst of verifying."""
@@ -144,7 +142,7 @@ class Verifier(Recorder):
         try:
             with suppress(_StoppedError):
                 faults = verification.verify_now(self).faults
-                verification.put_off(self, now() + VERIFY_EVERY)
+                verification.put_off(self, now() + verification.VERIFY_EVERY)
                 if faults:
                     log.error("record_does_not_verify", extra={"fields": {"fault": faults[0].message}})
         finally:

@@ -84,5 +84,5 @@ class SignInAttempts(Table):
     def forget(self, attempt: str) -> None:
         self._execute("DELETE FROM sign_in_attempts WHERE attempt = ?", (attempt,))
 
-    def forget_before(self, time: int) -> None:
-        self._execute("DELETE FROM sign_in_attempts WHERE time < ?", (time,))
+    def keep_between(self, start: int, end: int) -> None:
+        self._execute("DELETE FROM sign_in_attempts WHERE time < ? OR time > ?", (start, end))

@@ -36,10 +36,14 @@ class Meters(Table):
 class Ticks(Table):
     """The times of a meter's last `count` calls. Only the oldest is ever looked at, so no window is counted."""
 
-    def is_full(self, meter: str, count: int, since: int) -> bool:
-        """Whether there were `count` calls after `since`."""
-        statement = "SELECT 1 FROM ticks WHERE meter = ? AND number = ? AND time > ?"
-        return bool(self._query(statement, (meter, self._last(meter) - count + 1, since)))
+    def oldest(self, meter: str, count: int) -> int | None:
+        """The time of the first of the last `count` calls, if there were as many."""
+        statement = "SELECT time FROM ticks WHERE meter = ? AND number = ?"
+        rows = self._query(statement, (meter, self._last(meter) - count + 1))
+        return rows[0][0] if rows else None
+
+    def bring_back(self, meter: str, now: int) -> None:
+        self._execute("UPDATE ticks SET time = ? WHERE meter = ? AND time > ?", (now, meter, now))
 
     def count(self, meter: str, since: int) -> int:
         found: int = self._query("SELECT COUNT(*) FROM ticks WHERE meter = ? AND time > ?", (meter, since))[0][0]

@@ -27,7 +27,7 @@ from gatepost.world.local import LocalFacts
 
 _OF_THE_MOMENT = frozenset(
     """halted revoked grant_ended grant_expired calls_exhausted budget_exhausted rate_exceeded store_unavailable
-    review_rejected required_tool_missing private_data_may_leave""".split()
+    clock_behind review_rejected required_tool_missing private_data_may_leave""".split()
 )
 
 

@@ -69,10 +69,10 @@ class Issuer:
 
     def _status(self, token: Verified) -> Status:
         known = self._statuses.get(token.digest)
-        if known and (known.ended == "revoked" or now() < known.expires):
+        if known and (known.ended == "revoked" or _is_fresh(known)):
             return known
         status = parts.opened(trimmed(parts.within_limit(self._fetch(token))), Status, lambda _: self.key)
-        if status.token != token.digest or not status.time - CLOCK_SKEW <= now() < status.expires:
+        if status.token != token.digest or not _is_fresh(status):
             raise _unknown("The status is for another token, or is not fresh.")
         if len(self._statuses) >= _STATUSES_REMEMBERED:
             self._statuses.clear()
@@ -87,6 +87,10 @@ class Issuer:
         except Exception as error:
             # Its text may hold an address with a password, and would be shown to an agent.
             raise _unknown(f"The status function raised {type(error).__name__}.") from error
+
+
+def _is_fresh(status: Status) -> bool:
+    return status.time - CLOCK_SKEW <= now() < status.expires
 
 
 def _unknown(message: str) -> AuthorityError:

@@ -8,6 +8,7 @@ import hmac
 import secrets
 
 from gatepost.model.durations import SECOND
+from gatepost.model.limits import MAX_CLOCK_SKEW
 from gatepost.record.entry import now
 from gatepost.record.recorder import Recorder
 from gatepost.server.access import passwords
@@ -51,7 +52,7 @@ def _count(recorder: Recorder, attempt: str, name: str, sender: str, device: str
                 (f"name at {sender}", name): FOR_NAME_AT_ADDRESS,
             }
         attempts = SignInAttempts(store.database)
-        attempts.forget_before(start)
+        attempts.keep_between(start, now() + MAX_CLOCK_SKEW)
         for parts, most in limits.items():
             source = recorder.key.digest_of(digest_of(*parts)).hex()  # People do type a password as their name.
             if len(earlier := attempts.since(source, start)) >= most:

@@ -5,6 +5,7 @@ import secrets
 from litestar.datastructures import Cookie
 
 from gatepost.model.durations import SECOND
+from gatepost.model.limits import MAX_CLOCK_SKEW
 from gatepost.record.entry import now
 from gatepost.record.recorder import Recorder
 from gatepost.server.access.names import role_named
@@ -33,7 +34,9 @@ def begin(recorder: Recorder, account: Account) -> str | None:
 def holder(recorder: Recorder, session: str, is_activity: bool) -> Principal | None:
     with recorder.reading() as store:
         found = WebSessions(store.database).find(digest_of(session))
-    if found is None or now() - found.began > LONGEST_SECONDS * SECOND or now() - found.seen > IDLE_SECONDS * SECOND:
+    if found is None or now() - found.began > LONGEST_SECONDS * SECOND:
+        return None
+    if not -MAX_CLOCK_SKEW <= now() - found.seen <= IDLE_SECONDS * SECOND:
         return None
     if is_activity and now() - found.seen > _TOUCH_SECONDS * SECOND:
         with recorder.changing(durable=False) as store:

@@ -3,10 +3,15 @@
 from msgspec import json
 
 from gatepost.gate.remote.views import Verification
+from gatepost.model.durations import SECOND
 from gatepost.model.errors import StoreError
+from gatepost.model.limits import MAX_CLOCK_SKEW
 from gatepost.record.entry import now
 from gatepost.record.evidence import Record, VerificationError
 from gatepost.record.recorder import Recorder
+
+VERIFY_EVERY = 3600 * SECOND
+"""From the end of one verification to the start of the next."""
 
 _INSERT = "INSERT INTO catalog_verification (id, due, body) VALUES (1, ?, ?) ON CONFLICT (id) DO UPDATE SET"
 
@@ -34,12 +39,13 @@ def verify_now(recorder: Recorder, checkpoint: str | None = None, key: str | Non
 
 def claim_turn(recorder: Recorder, until: int) -> bool:
     """Whether a verification is due. If so, it is for the caller to do, and none is due again before `until`."""
+    ahead = now() + 1, now() + VERIFY_EVERY + MAX_CLOCK_SKEW  # Any later turn was set by a clock that was wrong.
     with recorder.reading() as store:
-        if store.database.query("SELECT 1 FROM catalog_verification WHERE due > ?", (now(),)):
+        if store.database.query("SELECT 1 FROM catalog_verification WHERE due BETWEEN ? AND ?", ahead):
             return False
     with recorder.changing(durable=False) as store:
-        statement = f"{_INSERT} due = excluded.due WHERE catalog_verification.due <= ?"
-        return bool(store.database.execute(statement, (until, None, now())))
+        statement = f"{_INSERT} due = excluded.due WHERE catalog_verification.due NOT BETWEEN ? AND ?"
+        return bool(store.database.execute(statement, (until, None, *ahead)))
 
 
 def put_off(recorder: Recorder, until: int) -> None:

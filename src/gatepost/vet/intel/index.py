@@ -13,7 +13,9 @@ from contextlib import contextmanager
 
 from msgspec import MsgspecError, Struct, json
 
+from gatepost.model.durations import SECOND
 from gatepost.model.errors import GatepostError
+from gatepost.model.limits import MAX_CLOCK_SKEW
 from gatepost.store.folder import VETTING
 from gatepost.vet.database import opened
 from gatepost.vet.intel.advisory import Advisory, Record
@@ -43,7 +45,8 @@ class Coverage(Struct, frozen=True):
     newest: float
 
     def is_fresh(self, now: float, max_age: float) -> bool:
-        return now - self.as_of <= max_age
+        # An index that is dated ahead of the clock could be of any age.
+        return -MAX_CLOCK_SKEW / SECOND <= now - self.as_of <= max_age
 
 
 class Known(Struct, frozen=True):
