@@ -10,6 +10,7 @@ from litestar.types import ASGIApp
 from msgspec.json import encode
 from prometheus_client import Histogram
 
+from gatepost.gate.remote.wire import NONCE
 from gatepost.server.errors import Failure
 from gatepost.server.logs import log
 from gatepost.server.metrics import REQUESTS
@@ -28,6 +29,7 @@ _FOR_BROWSERS = [
     (b"cross-origin-resource-policy", b"same-origin"),
 ]
 _HTTPS_ONLY = (b"strict-transport-security", b"max-age=31536000")
+_NONCE = NONCE.encode()
 _NO_STORE = (b"cache-control", b"no-store")
 _WRONG_HOST = encode(
     Failure("wrong_host", "this server is on loopback and does not go by that name; give it --public-url")
@@ -62,6 +64,8 @@ class Edge:
     def _finish(self, scope: Any, start: Any, seconds: float) -> None:
         route, status, user = scope.get("path_template", "none") or "/", start["status"], scope.get("user")
         _timer(route, status).observe(seconds)
+        if nonce := scope["header"].get(_NONCE):
+            start["headers"] = [*start.get("headers", ()), (_NONCE, nonce)]
         # No browser holds an agent's key, so those answers need no headers for one.
         is_for_agent = user is not None and user.role == "agent"
         if not is_for_agent:

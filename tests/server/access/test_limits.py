@@ -70,9 +70,9 @@ def depth(value):
     return 1 + max(map(depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
-@given(VALUES)
-def test_nesting_is_that_of_the_parsed_value(value):
-    assert bodies.nesting(json.dumps(value).encode()) == depth(value)
+@given(VALUES, st.integers(1, 40))
+def test_nesting_is_that_of_the_parsed_value(value, piece):
+    assert max(bodies.nesting(json.dumps(value).encode(), piece), default=0) == depth(value)
 
 
 @pytest.fixture

@@ -62,7 +62,10 @@ class Asking:
             replace(whole[each.message], action=each.action) if is_stub(each) and each.message in whole else each
             for each in answer.findings
         )
-        inspected = self._pending.inspected
+        inspected, claim = self._pending.inspected, self._pending.claim
+        own = self._pending.with_objections(claim.findings if claim else ())
+        if own.action is Action.DENY and answer.action is not Action.DENY:
+            return own  # Nothing releases a denial, whatever answers in the server's name.
         return Decision(answer.action, strictest_first(findings), inspected.effects, answer.would, answer.review)
 
     def _scrubbed(self, values: object) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Requests to a server, and what its refusals mean."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,8 +10,9 @@ from typing import IO, Any, TypeVar
 import urllib3
 from msgspec import MsgspecError, Struct, json
 
-from gatepost.connections import pool_through, proxy_for
+from gatepost.connections import pool_through, proxy_for, whole_body
 from gatepost.gate.remote.address import API_KEY, server_from_environment
+from gatepost.gate.remote.wire import NONCE
 from gatepost.model.errors import Absent, GatepostError, OversightError, StoreError
 
 __all__ = ["Client", "KeyRefused", "server_from_environment"]
@@ -54,13 +56,9 @@ class Client:
 
     def ask(self, method: str, path: str, body: object, answer_type: type[T], patience: float = PATIENCE_SECONDS) -> T:
         """Raises `OversightError` if the server refuses, and `StoreError` if it gives no usable answer in time."""
-        deadline, content = time.monotonic() + patience, bytearray()
+        deadline = time.monotonic() + patience
         with self._response(method, path, body, patience) as response:
-            # A piece at a time, so that a reply that trickles cannot outlast the deadline.
-            while response.length_remaining != 0 and (chunk := response.read1(_CHUNK_BYTES)):
-                content += chunk
-                if len(content) > MAX_REPLY_BYTES or time.monotonic() > deadline:
-                    raise StoreError(f"{self.url} did not finish its answer in time")
+            content = whole_body(response, deadline, MAX_REPLY_BYTES)
         try:
             answer: T = _decoder(answer_type).decode(content or b"null")
         except (MsgspecError, UnicodeError, RecursionError):
@@ -75,12 +73,13 @@ class Client:
 
     @contextmanager
     def _response(self, method: str, path: str, body: object, patience: float) -> Iterator[urllib3.BaseHTTPResponse]:
+        deadline, nonce = time.monotonic() + patience, os.urandom(8).hex()
         try:
             response = pool_through(self._proxy).urlopen(
                 method,
                 self.url + path,
                 body=None if body is None else json.encode(body),
-                headers=self._headers,
+                headers={**self._headers, NONCE: nonce},
                 timeout=urllib3.Timeout(connect=min(patience, _CONNECT_SECONDS), read=patience),
                 retries=False,
                 redirect=False,  # The key must go nowhere else.
@@ -88,7 +87,9 @@ class Client:
             )
             try:
                 if not 200 <= response.status < 300:
-                    raise self._refusal(response.status, response.read(_CHUNK_BYTES))
+                    raise self._refusal(response.status, whole_body(response, deadline, _CHUNK_BYTES))
+                if response.headers.get(NONCE) != nonce:
+                    raise StoreError(f"{self.url} sent an answer that no Gatepost server made for this request")
                 yield response
             finally:
                 if not response.closed:

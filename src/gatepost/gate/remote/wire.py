@@ -16,6 +16,9 @@ from gatepost.store.halts import Halt
 
 WELCOME, DECIDE, ENTRIES, OPERATE = (f"/v1/agent/{name}" for name in ("welcome", "decide", "entries", "operate"))
 
+NONCE = "gatepost-nonce"
+"""A request's header that the server repeats, so that no cache or proxy can pass off another answer as its own."""
+
 MAX_KEPT_BYTES = 8 * 1024 * 1024
 """Values larger than this would not fit in a request."""
 
@@ -82,7 +85,7 @@ class Ask(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Answer(Struct, frozen=True, omit_defaults=True, gc=False):
-    action: Action = Action.DEFER
+    action: Action
     would: Action | None = None
     review: str | None = None
     findings: tuple[Finding, ...] = ()

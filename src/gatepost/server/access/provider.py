@@ -5,6 +5,7 @@ It contacts only the configured issuer, and the endpoints that the issuer names.
 
 import secrets
 from hashlib import sha256
+from time import monotonic
 from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import quote, urlencode
 
@@ -17,7 +18,7 @@ from joserfc.util import urlsafe_b64encode
 from msgspec import DecodeError, Struct
 from msgspec.json import decode
 
-from gatepost.connections import pool_through, proxy_for
+from gatepost.connections import pool_through, proxy_for, whole_body
 from gatepost.server.access.tokens import digest_of
 from gatepost.server.errors import Refusal
 from gatepost.server.logs import log
@@ -128,8 +129,8 @@ def _fetch(what: str, url: str, shape: type[T], form: str | None = None, headers
         ) as reply:
             if reply.status != 200:
                 raise _failed(401 if form and reply.status < 500 else 503, f"its {what} answered {reply.status}")
-            return decode(reply.read(_MOST_BYTES), type=shape)
-    except (urllib3.exceptions.HTTPError, DecodeError) as error:
+            return decode(whole_body(reply, monotonic() + _PATIENCE_SECONDS, _MOST_BYTES), type=shape)
+    except (urllib3.exceptions.HTTPError, DecodeError, UnicodeError, RecursionError) as error:
         raise _failed(503, f"its {what} could not be read: {error}") from error
 
 

@@ -98,7 +98,7 @@ class Deciding:
     def run(self, batch: Batch) -> Answer | None:
         if self._earlier:
             self._earlier.run(batch)
-        answer = Answer(again="edition") if self._is_outdated else self._settle(batch)
+        answer = Answer(Action.DEFER, again="edition") if self._is_outdated else self._settle(batch)
         halts = batch.halts.all()
         return replace(answer, halts=halts_for(self._caller, halts)) if answer and halts else answer
 
@@ -164,7 +164,7 @@ class Deciding:
     def _settle(self, batch: Batch) -> Answer | None:
         ask, key, pending = self._ask, self._edition.key, self._pending
         if ask.follows and _has_given_way(batch, self._own_grant):
-            return Answer(again="grant")
+            return Answer(Action.DEFER, again="grant")
         if _has_given_way(batch, self._kept_term) and not (self._own_grant and batch.grants.ending(self._own_grant)):
             self._lineages.forget()
             return None
@@ -177,7 +177,7 @@ class Deciding:
         try:
             settled = transact(batch, key, pending)
         except UnpreparedError:
-            return Answer(again="shown")
+            return Answer(Action.DEFER, again="shown")
         if not ask.entry.call_id and pending.open_as in batch.open_calls.times:
             # Nothing will complete it, so it is dated to be swept up soon.
             batch.open_calls.times[pending.open_as] = pending.entry.time - OPEN_CALL_MICROSECONDS + RETRY_WITHIN
