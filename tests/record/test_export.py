@@ -14,7 +14,7 @@ from postgres_support import both_stores, embedded_only
 from record_support import faults, forge, loan_case, sql, verified, write
 
 from gatepost import Gate
-from gatepost.record import retention
+from gatepost.record import retention, scribe
 from gatepost.record.evidence import Record, Selection, VerificationError, verify_bundle
 from gatepost.record.moments import as_datetime
 
@@ -225,3 +225,13 @@ def test_expired_values_are_neither_exported_nor_kept(gatepost, key, state_home)
     assert verify_bundle("out", key).values == 0
     assert gatepost("record", "erase", "--expired").status == 0
     assert b"second case" not in stored_bytes(state_home) and verified().values == 0
+
+
+def test_archiving_takes_what_was_held_for_those_entries_alone(gatepost, state_home):
+    with Gate() as gate:
+        gate.recorder.hold(scribe.changed(gate.recorder.key, "resumed", "", "coder"))
+        loan_case(gate, "APP-3")
+    counts = "SELECT (SELECT COUNT(*) FROM late_arrivals), (SELECT COUNT(*) FROM reviews)"
+    assert sql(state_home, counts) == [(1, 1)]
+    assert gatepost("record", "archive", "old", "--before", "now").status == 0
+    assert sql(state_home, counts) == [(0, 0)]

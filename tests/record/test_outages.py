@@ -125,7 +125,7 @@ def test_a_removed_store_is_noticed(state_home, monkeypatch, caplog):
     check(gate, "a")
     shutil.rmtree(state_home)
     check(gate, "b")
-    assert agents(state_home) == ["b"] and "removed" in caplog.text
+    assert agents(state_home) == [1, "b"] and "removed" in caplog.text
 
 
 def test_a_newer_schema_is_a_clear_error_and_is_not_written_to(gate, state_home):

@@ -19,7 +19,6 @@ from gatepost.policy import Policy
 from gatepost.policy.policy import with_vetted
 from gatepost.record import scribe
 from gatepost.record.recording import Recording
-from gatepost.record.settle import Settlement
 from gatepost.witness.current import case_id
 from gatepost.world.local import LocalFacts, SessionFacts
 from gatepost.world.writes import Writes
@@ -45,7 +44,7 @@ class Pipeline(ABC):
         self._webhook = self._make_webhook()
         self._session = os.urandom(8).hex()
         self._home = absolute("~")
-        self._writes = Writes(recorder)
+        self.writes = Writes(recorder)
         self._facts = LocalFacts(policy.project_root, recorder.folder, policy.files)
 
     @abstractmethod
@@ -110,7 +109,7 @@ class Pipeline(ABC):
         session, policy = str(session) if session else self._session, self.policy
         enforced = (exempt_tools, stakes_fields, confidence_fields) if enforce else None
         envelope = self.governance.envelope(agent, *enforced) if enforced else None
-        facts = SessionFacts(self._facts, self._writes, session)
+        facts = SessionFacts(self._facts, self.writes, session)
         files: Mapping[str, str] = {}
         try:
             cwd, home = absolute(cwd) if cwd else os.getcwd(), absolute(home) if home else self._home
@@ -120,7 +119,10 @@ class Pipeline(ABC):
         else:
             call = Call(tool, input, cwd, home, session, call_id or "", agent)
             shapes = with_vetted(policy.shapes, vet_tools) if vet_tools else policy.shapes
-            inspected, files = assess(call, facts, policy.rulebook(cwd, home), shapes)
+            try:
+                inspected, files = assess(call, facts, policy.rulebook(cwd, home), shapes)
+            except Exception as error:
+                inspected = refusal(error)
         claim = None
         try:
             chain = grant.chain if grant else self._chain_for(self.grants, agent, dry_run) if self.grants else None
@@ -130,6 +132,8 @@ class Pipeline(ABC):
             claim = Claim((deferral(error),))
         except (AuthorityError, PolicyError) as error:
             claim = Claim((cannot_be_granted(error),))
+        except Exception as error:
+            claim = Claim(refusal(error).findings)
         if needs_vetting(inspected.effects):
             inspected, claim = vet_call(inspected, claim, call, facts, files, policy, self.recorder.folder)
         names = with_those_above(agent) if agent and not grant else ()
@@ -137,7 +141,7 @@ class Pipeline(ABC):
         if settled.opened and self._webhook:
             self._webhook.announce(self.recorder.key, settled.opened)
         if files and settled.decision.allowed and not dry_run:
-            self._writes.remember(session, files)
+            self.writes.remember(session, files)
         return settled
 
     def refuse(self, call: Call, why: Finding, governed: bool) -> Settled:
@@ -170,8 +174,8 @@ class Pipeline(ABC):
         if policy.mode == "audit":
             inspected = audited(inspected)
         grant, case = claim.grant if claim else "", case_id(recorder.folder)
-        entry = scribe.decided(recorder.key, call, inspected, policy.version, decided_by, case, grant)
         try:
+            entry = scribe.decided(recorder.key, call, inspected, policy.version, decided_by, case, grant)
             pending = Pending(call, inspected, claim, entry, policy, dry_run, enforced, delegates, names, new_id)
             settled = self._settled(pending)
             if pending.needs_no_closing:
@@ -181,6 +185,6 @@ class Pipeline(ABC):
             return settled
         except Exception as error:
             failed = refusal(error)
-            entry = scribe.decided(recorder.key, call, failed, policy.version, decided_by, case, grant)
-            recorder.settle(Settlement(entry))
+            if not dry_run:
+                recorder.settle(scribe.failed(recorder.key, call, failed, policy.version, decided_by, case, grant))
             return Settled(failed)

@@ -10,12 +10,13 @@ from gatepost.model.claim import Claim
 from gatepost.model.decision import Action, Decision, Finding, objection
 from gatepost.model.errors import GatepostError, StoreError
 from gatepost.oversight import requests
-from gatepost.oversight.halts import halted, last_known
+from gatepost.oversight.halts import halted
 from gatepost.oversight.requests import Request
 from gatepost.record.entry import Decided
 from gatepost.record.key import Key
 from gatepost.record.recorder import Recorder
 from gatepost.record.settle import append
+from gatepost.store.halts import last_known
 from gatepost.store.store import Store
 
 _NO_CLAIM = Claim()

@@ -12,8 +12,9 @@ from gatepost.model.effects.base import Effect
 from gatepost.model.effects.packages import Install
 from gatepost.model.effects.servers import AddServer
 from gatepost.model.facts import Elsewhere, Facts
-from gatepost.oversight.halts import halted, last_known
+from gatepost.oversight.halts import halted
 from gatepost.policy import Policy
+from gatepost.store.halts import last_known
 from gatepost.vet.targets import ECOSYSTEMS, Server, Target
 
 _FAILED_OPEN = Finding(

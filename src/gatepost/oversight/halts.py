@@ -1,10 +1,6 @@
 """Stopping an agent, or all of them, until a person resumes it."""
 
-import os
 from collections.abc import Iterable
-from contextlib import suppress
-
-from msgspec import DecodeError, json
 
 from gatepost.model.decision import Finding, objection
 from gatepost.model.errors import OversightError
@@ -12,8 +8,7 @@ from gatepost.record import scribe
 from gatepost.record.entry import now
 from gatepost.record.key import Key
 from gatepost.record.settle import append
-from gatepost.store.folder import HALTS, replace_file
-from gatepost.store.halts import Halt
+from gatepost.store.halts import Halt, remember
 from gatepost.store.store import Store
 
 EVERYONE = "*"
@@ -52,18 +47,6 @@ def resume(store: Store, key: Key, agent: str, by: str, why: str) -> list[Halt]:
         append(store, key, scribe.changed(key, "resumed", "", each.agent, by, why=why))
     _mirror(store)
     return lifted
-
-
-def last_known(folder: str) -> list[Halt]:
-    """The halts, for when the store cannot be asked."""
-    with suppress(OSError, ValueError, DecodeError), open(os.path.join(folder, HALTS), "rb") as file:
-        return json.decode(file.read(), type=list[Halt])
-    return []
-
-
-def remember(folder: str, halts: list[Halt]) -> None:
-    with suppress(OSError):
-        replace_file(os.path.join(folder, HALTS), json.encode(halts))
 
 
 def _mirror(store: Store) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec import DecodeError, json
 
-from gatepost.record.entry import VERSION, Gap, encode, stamp
+from gatepost.record.entry import VERSION, Gap, encode, now, stamp
 from gatepost.record.key import Key
 from gatepost.record.settle import Settlement
 from gatepost.store.folder import DRAFT, WAITING, create_once
@@ -71,6 +71,7 @@ class Backlog:
         """Move entries from memory to files, as far as the disk allows."""
         if not self._folder:
             return
+        self._notice_removal(key)
         with suppress(OSError):
             for _ in range(most):
                 if not self._memory:
@@ -78,7 +79,7 @@ class Backlog:
                 if not self._memory:
                     return
                 entry, data = self._memory[0].entry, encode(self._memory[0])
-                name = f"{entry.time:020}-{entry.id}"
+                name = f"{max(entry.time, self._last_place() + 1):020}-{entry.id}"
                 create_once(os.path.join(self._folder, name), key.mac(data) + data)
                 self._files.append(name)
                 self._memory.popleft()
@@ -91,6 +92,7 @@ class Backlog:
 
     def oldest(self, key: Key) -> Batch:
         """They wait until `forget`."""
+        self._notice_removal(key)
         if not self._files and not self._memory:
             self._note_dropped()
         batch, size = Batch([], []), 0
@@ -116,6 +118,20 @@ class Backlog:
         for settlement in batch.settlements:
             if self._memory and self._memory[0] is settlement:
                 self._memory.popleft()
+
+    def _last_place(self) -> int:
+        """Even if the clock was set back, an outcome must sort after its decision, or it would be ignored."""
+        if not self._files:
+            self.look_on_disk()
+        places = (name.partition("-")[0] for name in reversed(self._files))
+        return next((int(place) for place in places if place.isdecimal()), 0)
+
+    def _notice_removal(self, key: Key) -> None:
+        """A file that is gone was delivered by another process, unless its folder is gone too."""
+        if self._files and not os.path.isdir(self._folder):
+            gap = Gap(VERSION, now(), key.digest_of(*self._files).hex(), len(self._files), "damaged_while_waiting")
+            self._memory.appendleft(Settlement(gap))
+            self._files.clear()
 
     def _note_dropped(self) -> None:
         if self._dropped:

@@ -3,16 +3,23 @@
 import os
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from typing import NamedTuple
 
 from gatepost.model.errors import StoreError
-from gatepost.record.entry import Gap, encode, stamp
+from gatepost.record.entry import VERSION, Gap, encode, now, stamp
 from gatepost.record.key import Key, load_key
 from gatepost.store import postgres
 from gatepost.store.entries import LAST_SEQ
 from gatepost.store.folder import DATABASE, create_once
+from gatepost.store.halts import last_known
 from gatepost.store.keys import KEY_BYTES, KeyFiles
 from gatepost.store.sqlite import SQLite
 from gatepost.store.store import Store
+
+
+class Removal(NamedTuple):
+    warning: str
+    gap: Gap
 
 
 class Connection(ABC):
@@ -25,7 +32,7 @@ class Connection(ABC):
         self.began_at: int | None = None
         """The last `seq` before this writer's own entries."""
         self._store: Store | None = None
-        self._tail_is_checked = False
+        self._tail_is_checked = self._is_new = False
 
     @abstractmethod
     def find_key(self) -> None: ...
@@ -37,16 +44,19 @@ class Connection(ABC):
         """`patience` is how many seconds an embedded store's statements wait for a lock. Raises `StoreError`."""
         store = self._opened(patience)
         if to_write and not self._tail_is_checked:
-            self._tail_is_checked = True
             with suppress(StoreError):
                 last = _step_over_cut_tail(store, self.key)
                 self.began_at = last if self.began_at is None else self.began_at
+                self._is_new = not last
+            if self._is_new:
+                _carry_halts_over(store)
+            self._tail_is_checked = True
         return store
 
-    def look_again(self) -> str:
-        """Stop relying on what was seen of the store, and give a warning if it is not the one that was opened."""
+    def look_again(self) -> Removal | None:
+        """Stop relying on what was seen of the store, and say so if it is not the one that was opened."""
         self._tail_is_checked = False
-        return ""
+        return None
 
     def exists(self) -> bool:
         return True
@@ -75,11 +85,17 @@ class ToFolder(Connection):
         with suppress(StoreError):
             self._load_key()
 
-    def look_again(self) -> str:
-        if self._store and self._database.was_removed():
-            self.close()
-            return f"{self._path} was removed or replaced while in use; its entries went with it"
-        return super().look_again()
+    def look_again(self) -> Removal | None:
+        if not (self._store and self._database.was_removed()):
+            return super().look_again()
+        lost, name = 0, b""
+        with suppress(StoreError):
+            for _, _, mac in self._store.entries.between(first := self._store.entries.first(), first, 1):
+                # Named after the first entry, so that every process which had it open reports the same gap.
+                lost, name = self._store.entries.last() - first + 1, mac[:12]
+        self.close()
+        warning = f"{self._path} was removed or replaced while in use; its entries went with it"
+        return Removal(warning, Gap(VERSION, now(), name.hex(), lost, "store_removed"))
 
     def exists(self) -> bool:
         return os.path.exists(self._path)
@@ -132,6 +148,14 @@ class ToPostgres(Connection):
                 raise
             self._store = store
         return self._store
+
+
+def _carry_halts_over(store: Store) -> None:
+    """Only a person lifts a halt. A store that takes the place of a deleted or corrupt one must not."""
+    if store.folder and last_known(store.folder):
+        with store.database.transaction():
+            for halt in () if store.entries.last() else last_known(store.folder):
+                store.halts.add(halt)
 
 
 def _step_over_cut_tail(store: Store, key: Key) -> int:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import TypeVar
 
-from gatepost.model.errors import StoreError
+from gatepost.model.errors import GatepostError, StoreError
 from gatepost.record import forks
 from gatepost.record.backlog import MAX_IN_MEMORY, Backlog
 from gatepost.record.connection import ToFolder, ToPostgres
@@ -16,7 +16,7 @@ from gatepost.record.key import Key
 from gatepost.record.recording import Operation
 from gatepost.record.schedule import Schedule, seal_if_wanted
 from gatepost.record.settle import Settlement, settle, settle_all, settle_late
-from gatepost.store.sqlite import is_lock
+from gatepost.store.sqlite import is_damage, is_lock
 from gatepost.store.store import Store
 
 PATIENCE_SECONDS = 0.2
@@ -54,7 +54,7 @@ class Recorder:
         self.put_off: deque[Settlement] = deque()
         """What `catch_up` or `close` will append, in one commit. Any thread may add to it."""
         self._next_look = 0.0
-        self._insisted_in_vain = False
+        self._insisted_in_vain = self._is_only_locked = False
         self._seal_failed = False
         self._warnings: deque[str] = deque()
         forks.watch(self)
@@ -66,6 +66,11 @@ class Recorder:
             with self._lock:
                 self._connection.find_key()
         return self._connection.key
+
+    @property
+    def outage(self) -> str:
+        """`problem`, unless it is a lock, which mostly passes by itself."""
+        return "" if self._is_only_locked else self.problem
 
     def elsewhere(self) -> "Callable[[], Recorder]":
         """How another process comes to write to the same record. It can be pickled."""
@@ -84,7 +89,9 @@ class Recorder:
         """Append now or later. False if the store knows this for a repeat."""
         try:
             return self.attempt(settle, settlement)
-        except StoreError:
+        except Exception as error:
+            if settlement.kept and not isinstance(error, StoreError):
+                raise  # Values that can never be stored would hold up every entry behind them.
             self.hold(settlement)
             return True
 
@@ -94,7 +101,7 @@ class Recorder:
                 self._schedule.writes += len(settlements) - 1
                 try:
                     self.attempt(settle_all, settlements)
-                except StoreError:
+                except Exception:
                     for settlement in settlements:
                         self.hold(settlement)
 
@@ -118,6 +125,7 @@ class Recorder:
                         return result
                 except (StoreError, OSError) as error:
                     self._insisted_in_vain = insist or (self._insisted_in_vain and bool(self.problem))
+                    self._is_only_locked = is_lock(error.__cause__)
                     self._set_problem(str(error))
                     raise StoreError(self.problem) from error
                 raise StoreError("earlier entries are still waiting")
@@ -146,7 +154,7 @@ class Recorder:
     @contextmanager
     def changing(self, *, durable: bool = True) -> Iterator[Store]:
         """A transaction for what cannot be put off, such as a halt. Raises `StoreError`."""
-        with self._lock:
+        with self._in_use():
             if self._backlog:
                 self.flush()
             store = self._store(INSISTENCE_SECONDS)
@@ -158,7 +166,7 @@ class Recorder:
     @contextmanager
     def reading(self) -> Iterator[Store]:
         """The store, for queries. Raises `StoreError`."""
-        with self._lock:
+        with self._in_use():
             yield self._store(INSISTENCE_SECONDS, to_write=False)
 
     def flush(self) -> int:
@@ -193,6 +201,7 @@ class Recorder:
     def close(self) -> None:
         self.catch_up()
         with self._lock:
+            self._notice_removal()
             if self._backlog and self.flush() and (unsaved := self._backlog.only_in_memory):
                 self._warnings.append(
                     f"{unsaved} record entries could not be saved, and end with this process: {self.problem}"
@@ -214,6 +223,16 @@ class Recorder:
             self.put_off.clear()
         self._lock.release()
 
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except StoreError as error:
+                if is_damage(error.__cause__):
+                    self._connection.after_failure()
+                raise
+
     def _new_backlog(self) -> Backlog:
         return Backlog(None if self.database_url else self.folder)
 
@@ -228,11 +247,16 @@ class Recorder:
             self._schedule.count_write()  # So that `close` tries again.
             if not self._seal_failed and not is_lock(error.__cause__):
                 self._seal_failed = True
-                self._warnings.append(f"entries are recorded but not sealed: {error}")
+                self._warnings.append(f"entries are recorded but not sealed: {_cause(error)}")
 
     def _deliver(self, store: Store) -> None:
         key = self._connection.key
-        self._backlog.deliver(key, partial(settle_late, store, key))
+        try:
+            self._backlog.deliver(key, partial(settle_late, store, key))
+        except StoreError:
+            raise
+        except Exception as error:  # The call that happens to deliver them is not to blame.
+            raise StoreError(_cause(error)) from error
 
     def _warn(self) -> None:
         """Never under our lock: a fork takes that and the logging module's, in either order."""
@@ -256,10 +280,15 @@ class Recorder:
     def _look_around(self, now: float) -> None:
         self._next_look = now + LOOK_AROUND_SECONDS
         self._schedule.notice_time(now)
-        if warning := self._connection.look_again():
-            self._warnings.append(warning)
         if not self._backlog:
             self._backlog.look_on_disk()
+        self._notice_removal()
+
+    def _notice_removal(self) -> None:
+        if removal := self._connection.look_again():
+            self._warnings.append(removal.warning)
+            if removal.gap.lost:
+                self._backlog.add(Settlement(removal.gap))
 
     def _set_problem(self, problem: str) -> None:
         if problem and not self.problem:
@@ -267,6 +296,11 @@ class Recorder:
         self.problem = problem
         if problem:
             self._connection.after_failure()
+
+
+def _cause(error: Exception) -> str:
+    """The text of an unforeseen error could repeat a value."""
+    return str(error) if isinstance(error, GatepostError | OSError) else f"Gatepost failed with {type(error).__name__}"
 
 
 @cache

@@ -40,6 +40,9 @@ class Witnessing(Protocol):
 class Recording(Witnessing, Protocol):
     put_off: deque[Settlement]
 
+    @property
+    def outage(self) -> str: ...
+
     def ensure_key(self) -> None: ...
 
     def perform(self, operation: Operation[T]) -> T: ...

@@ -13,7 +13,7 @@ from gatepost.record.proof.stored import voids_between
 from gatepost.record.proof.verifying import verify_store
 from gatepost.record.recorder import Recorder
 from gatepost.record.selection import Matcher
-from gatepost.record.settle import Settlement, append
+from gatepost.record.settle import Settlement, append, arrival_key
 from gatepost.store.store import Store
 
 _AT_ONCE = 900
@@ -44,10 +44,19 @@ def archive(recorder: Recorder, path: str, before: int, by: str) -> range:
         end = min(start + _AT_ONCE - 1, moved[-1])
         with recorder.changing(durable=False) as store:
             rows = store.entries.between(start, end, _AT_ONCE)
-            store.kept_batches.erase([entry.id for _, body, _ in rows if (entry := readable(body))])
+            _forget(store, [entry for _, body, _ in rows if (entry := readable(body))])
             store.entries.remove(start, end)
             store.seals.drop_summaries(block_of(end + 1))
     return moved
+
+
+def _forget(store: Store, entries: list[Entry]) -> None:
+    """What the store holds only for the sake of these entries."""
+    store.kept_batches.erase([entry.id for entry in entries])
+    if entries:
+        store.entries.forget_arrivals([arrival_key(entry) for entry in entries])
+    if reviews := {entry.review for entry in entries if isinstance(entry, Decided) and entry.review}:
+        store.reviews.remove_expired(reviews, now())
 
 
 def _first_to_stay(recorder: Recorder, seq: int, size: int, before: int) -> int:

@@ -3,7 +3,7 @@
 from gatepost.model.call import Call
 from gatepost.model.decision import Decision
 from gatepost.record.arguments import agent_label, argument_keys, digest_arguments, id_label, name_label
-from gatepost.record.entry import Changed, Completed, Decided, stamp
+from gatepost.record.entry import Changed, Completed, Decided, Gap, stamp
 from gatepost.record.kept import keep
 from gatepost.record.key import Key
 from gatepost.record.settle import Settlement
@@ -27,6 +27,14 @@ def decided(key: Key, call: Call, decision: Decision, policy: str, decided_by: s
         case,
         grant,
     )
+
+
+def failed(key: Key, call: Call, refusal: Decision, policy: str, decided_by: str, case: str, grant: str) -> Settlement:
+    """For a call that met an error of ours. If describing it is what fails, a gap stands in its place."""
+    try:
+        return Settlement(decided(key, call, refusal, policy, decided_by, case, grant))
+    except Exception:
+        return Settlement(Gap(*stamp(), 1, "internal_error"))
 
 
 def reason_codes(key: Key, decision: Decision) -> tuple[str, ...]:

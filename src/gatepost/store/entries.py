@@ -1,6 +1,6 @@
 """The record's entries."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 
 from gatepost.store.database import Database, Row, Table, as_bytes, places
@@ -58,6 +58,10 @@ class Entries(Table):
 
     def remove(self, first: int, last: int) -> None:
         self._execute("DELETE FROM entries WHERE seq BETWEEN ? AND ?", (first, last))
+
+    def forget_arrivals(self, ids: Collection[str]) -> None:
+        among, values = self._among(ids)
+        self._execute(f"DELETE FROM late_arrivals WHERE id {among}", values)
 
     def first_arrivals(self, ids: Sequence[str]) -> set[str]:
         """Note the arrival of entries that may be delivered twice, and give the ids that had not arrived before."""

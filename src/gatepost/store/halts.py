@@ -1,9 +1,13 @@
 """The agents that are halted."""
 
-from msgspec import Struct
+import os
+from contextlib import suppress
+
+from msgspec import DecodeError, Struct, json
 from msgspec.structs import astuple
 
 from gatepost.store.database import Table
+from gatepost.store.folder import HALTS, replace_file
 
 
 class Halt(Struct, frozen=True, gc=False):
@@ -25,3 +29,15 @@ class Halts(Table):
 
     def remove(self, agent: str) -> None:
         self._execute("DELETE FROM halts WHERE agent = ?", (agent,))
+
+
+def last_known(folder: str) -> list[Halt]:
+    """The halts, for when the store cannot be asked."""
+    with suppress(OSError, ValueError, DecodeError), open(os.path.join(folder, HALTS), "rb") as file:
+        return json.decode(file.read(), type=list[Halt])
+    return []
+
+
+def remember(folder: str, halts: list[Halt]) -> None:
+    with suppress(OSError):
+        replace_file(os.path.join(folder, HALTS), json.encode(halts))

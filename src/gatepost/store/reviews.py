@@ -23,6 +23,10 @@ class Reviews(Table):
         statement = "UPDATE reviews SET state = 'closed' WHERE id = ? AND state IN ('pending', 'approved')"
         self._execute(statement, (review_id,))
 
+    def remove_expired(self, ids: Collection[str], now: int) -> None:
+        among, values = self._among(ids)
+        self._execute(f"DELETE FROM reviews WHERE id {among} AND expires <= ?", (*values, now))
+
     def by_id(self, review_id: str) -> list[Row]:
         return self._query(f"{_SELECT} WHERE id = ?", (review_id,))
 

@@ -19,6 +19,12 @@ def is_lock(error: BaseException | None) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
 
+def is_damage(error: BaseException | None) -> bool:
+    """Whether the connection will go on failing after the file has been put right."""
+    lasting = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in lasting
+
+
 @cache
 def _insert(table: str, columns: str, rows: int, on_conflict: str) -> str:
     row = f"({places(columns.count(',') + 1)})"

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from gatepost.model.facts import Facts
 from gatepost.model.limits import MAX_FILE_BYTES
 from gatepost.model.paths import is_under
+from gatepost.model.text import WIDE_MARKS, decoded
 from gatepost.model.values import UNKNOWN
 from gatepost.world.project import ProjectFacts
 from gatepost.world.writes import Writes
@@ -40,7 +41,11 @@ class LocalFacts(ProjectFacts):
             return None
         # As in bash, a NUL in the first line marks a binary, and later ones are skipped.
         if b"\0" in data[:80].partition(b"\n")[0]:
-            return None
+            if not data.startswith(WIDE_MARKS):
+                return None
+            # PowerShell decodes it. A shell that skips each NUL could be shown other words, so those count too.
+            wide, narrow = decoded(data, "replace"), data.replace(b"\0", b"").decode("ascii", "ignore")
+            return wide if wide == narrow else f"{wide}\n{narrow}"
         return data.replace(b"\0", b"").decode("utf-8-sig", "replace")
 
     def real_path(self, path: str) -> str:
@@ -109,7 +114,8 @@ class SessionFacts(Facts):
     def written(self, path: str) -> tuple[str, ...]:
         remembered = self._writes.recall(self._session, path)
         if remembered is None:
-            return ()
+            suspect = self.content(path) if self._writes.may_have_missed() else None
+            return () if suspect is None else (suspect,)
         on_disk = self.content(path)
         if on_disk is None or on_disk == remembered:
             return (remembered,)

@@ -62,6 +62,15 @@ class Writes:
         self._recorder = recorder
         self._folder = os.path.join(recorder.folder, SESSIONS)
         self._memory = WritesInMemory()
+        self.spans_processes = False
+        """Whether the calls of one session come to different processes, as a hook's do."""
+
+    def may_have_missed(self) -> bool:
+        """Whether another process could not have told this one of a write."""
+        if not self.spans_processes:
+            return False
+        state = self._recorder.folder
+        return not (os.path.isdir(state) and os.access(state, os.W_OK) and os.statvfs(state).f_bavail)
 
     def remember(self, session: str, files: Mapping[str, str]) -> None:
         if new := self._memory.remember(session, files):

@@ -62,6 +62,10 @@ class Courier(Spool):
         """Whether a call that need not be settled should not even try."""
         return self.problem != "" and time.monotonic() < self._next_try
 
+    @property
+    def outage(self) -> str:
+        return self.problem
+
     def greet(self) -> None:
         """Raises `StoreError`."""
         self._note_welcome(self._exchange("GET", wire.WELCOME, None, wire.Welcome, PATIENCE_SECONDS))
@@ -156,7 +160,7 @@ class Courier(Spool):
             try:
                 has_more = self._send_oldest()
                 pause = 0.0 if has_more or is_last_try else _GATHERING_SECONDS
-            except (GatepostError, OSError):
+            except Exception:  # Nothing would start another thread in place of this one.
                 pause = min(max(2 * pause, 0.1), _LONGEST_PAUSE_SECONDS)
             with self._lock:
                 if not self._backlog or (is_last_try and pause):

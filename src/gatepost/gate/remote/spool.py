@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
+from glob import glob
 from hashlib import sha256
 
 from msgspec import DecodeError, json
@@ -12,11 +13,11 @@ from msgspec import DecodeError, json
 from gatepost.gate.remote.address import Address
 from gatepost.gate.remote.wire import MAX_KEPT_BYTES, Welcome
 from gatepost.model.errors import StoreError
-from gatepost.oversight import halts
 from gatepost.record import forks
 from gatepost.record.backlog import Backlog
 from gatepost.record.key import Key, load_key
 from gatepost.record.settle import Settlement
+from gatepost.store import halts
 from gatepost.store.folder import SERVERS, WAITING, prepare, replace_file
 from gatepost.store.halts import Halt
 from gatepost.store.keys import KEY_BYTES, KeyFiles
@@ -82,6 +83,8 @@ class Spool:
                 replace_file(os.path.join(self.place, _WELCOME), json.encode(welcome))
         with suppress(OSError):
             self._take_over(welcome.agents[0])
+        with suppress(StoreError, OSError):
+            self._take_from_other_addresses(welcome)
 
     def _note_halts(self, standing: list[Halt]) -> None:
         if standing != self.halts:
@@ -105,6 +108,25 @@ class Spool:
                     for file in os.scandir(os.path.join(other, WAITING)):
                         if not file.name.startswith("."):
                             os.rename(file, os.path.join(mine, file.name))
+
+    def _take_from_other_addresses(self, welcome: Welcome) -> None:
+        """A server that has moved is known by its shared key. An address that never answered is known by our key."""
+        server, ours = os.path.split(self.place)
+        for found in glob(os.path.join("*", "*", WAITING), root_dir=(servers := os.path.dirname(server))):
+            other = os.path.dirname(os.path.join(servers, found))
+            old = _welcome_in(other)
+            is_same = (old.shared_key, old.agents[0]) == (welcome.shared_key, welcome.agents[0]) if old else False
+            if os.path.dirname(other) != server and (is_same or (not old and os.path.basename(other) == ours)):
+                self._take_all(Backlog(other), load_key(KeyFiles(os.path.dirname(other)), self._own_key))
+
+    def _take_all(self, waiting: Backlog, key: Key) -> None:
+        waiting.look_on_disk()
+        while waiting:
+            for settlement in (batch := waiting.oldest(key)).settlements:
+                self.settle(settlement)
+            if self._backlog.only_in_memory:
+                return  # They stay where they are safe, and the server drops those that it gets twice.
+            waiting.forget(batch)
 
 
 def _welcome_in(place: str) -> Welcome | None:

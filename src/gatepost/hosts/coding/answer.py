@@ -18,7 +18,6 @@ from gatepost.model.visible import visible
 from gatepost.policy.trust import own_policy_path
 from gatepost.read.secrets import mask_secrets
 from gatepost.store.folder import HOOKS, private
-from gatepost.world.writes import Writes
 
 TRIAL = "gatepost_trial"
 """Set in an event by `gatepost doctor`, whose calls spend and record nothing. A model cannot set it."""
@@ -68,12 +67,15 @@ def _before(dialect: Dialect, call: Before, gates: Gates, *, trial: bool) -> dic
         delegates=call.tool in dialect.delegating_tools,
         dry_run=trial,
     )
+    if outage := gate.recorder.outage:
+        # Nobody reads this process's log.
+        notice = f"{notice} Gatepost cannot write to its record: {outage}.".strip()
     if decision.allowed:
         return dialect.allow(_shown(notice) if notice and not trial and _is_news(gate, session, notice) else "")
     if call.can_ask and _prompt_will_do(gate, agent, decision):
         # If the person agrees, the call runs without coming here again.
         written = [effect.path for effect in decision.effects if isinstance(effect, Write) and not effect.saved]
-        Writes(gate.recorder).remember(session, dict.fromkeys(written, UNKNOWN))
+        gate.pipeline.writes.remember(session, dict.fromkeys(written, UNKNOWN))
         findings = Decision(decision.action, decision.findings).reason
         return dialect.ask(_shown(f"Gatepost: {findings}"), _shown(notice))
     how = _how_to_approve(gate, decision)

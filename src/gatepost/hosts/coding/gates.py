@@ -53,6 +53,7 @@ def _open(sources: Sources, state: str, project: str) -> Post:
     policy, _, ignored = layered(sources)
     policy.workplace = project
     gate = Gate(policy=policy, state_dir=state)
+    gate.pipeline.writes.spans_processes = True
     _ = gate.recorder.key  # It is made on first use, which must not look like a change.
     return Post(gate, untrusted_notice(sources, ignored), _surroundings(policy, state))
 
