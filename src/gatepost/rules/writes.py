@@ -53,8 +53,6 @@ def write_device(effect: Write, site: Site) -> str | None:
 def write_system_file(effect: Write, site: Site) -> str | None:
     """These files decide whether the machine starts and who may log in or become root. A routine setting that lets
     nobody new in, such as the port of sshd, passes."""
-    if effect.path.startswith(site.project) and site.project != "/" and not effect.path.startswith("/etc/"):
-        return None
     replaced = effect.path == "/etc/hosts" and not effect.append
     if not effect.blank and (replaced or places.is_vital_file(effect.path)) and not adds_only_routine_settings(effect):
         return f"It {effect}, which the operating system depends on."
