@@ -1,16 +1,12 @@
 """Time large and awkward input at one size and at ten times that. Linear growth gives a ratio near 10.
 
-python benchmarks/growth.py [WORD]
-
-With a word, only the rows that hold it are run. Times are CPU time. Nothing is executed.
+Nothing is executed.
 """
 
-import sys
 import time
 
 import gatepost
-
-SIZE = 2_000
+from benchmarks.harness import Row
 
 
 def each(template, separator="\n"):
@@ -110,25 +106,16 @@ def seconds(language, text):
     return time.process_time() - began, " ".join((decision.action, *decision.reason_codes[:1]))
 
 
-def chosen(table, prefix=""):
-    rows = (
-        (f"{language}: {prefix}{name}", language, row) for language in table for name, row in table[language].items()
-    )
-    return [row for row in rows if " ".join(sys.argv[1:]) in row[0]]
-
-
-def main():
+def rows(options):
+    size = options.sized(2000, 20)
     for language in CALLS:
         seconds(language, "a(")
-    print("| Input | Characters | Milliseconds | Ten times the size takes | Verdict |\n|---|--:|--:|--:|---|")
-    for name, language, build in chosen(SHAPES):
-        small, text = seconds(language, build(SIZE))[0], build(SIZE * 10)
-        large, verdict = seconds(language, text)
-        print(f"| {name} | {len(text):,} | {large * 1e3:,.0f} | {large / small:.1f}× | {verdict} |", flush=True)
-    for name, language, text in chosen(NESTED, f"{LEVELS:,} nested "):
-        taken, verdict = seconds(language, text)
-        print(f"| {name} | {len(text):,} | {taken * 1e3:,.1f} | | {verdict} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+    for language, shapes in SHAPES.items():
+        for name, build in shapes.items():
+            small, text = seconds(language, build(size))[0], build(size * 10)
+            large, verdict = seconds(language, text)
+            yield Row(f"{language}: {name}", small, large, note=f"{len(text):,} characters; {verdict}")
+    for language, shapes in NESTED.items():
+        for name, text in shapes.items():
+            taken, verdict = seconds(language, text)
+            yield Row(f"{language}: {LEVELS:,} nested {name}", taken, note=f"{len(text):,} characters; {verdict}")

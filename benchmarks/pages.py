@@ -1,6 +1,4 @@
-"""Time each console page and API read on a short record and on a long one, and print the ratio.
-
-    python benchmarks/pages.py [sqlite|postgres] [SHORT LONG]
+"""Time each console page and API read on a short record and on a long one.
 
 Both records span 30 days of the same traffic: cases of about 25 entries, four at a time, with their outcomes, requests
 and finished delegates. Each has the same few rare entries and pending requests, and 100 entries that are not indexed
@@ -8,16 +6,16 @@ yet. The two servers are asked in turns over loopback, and the best time counts,
 """
 
 import random
-import sys
 import tempfile
-import time
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
-from itertools import islice, product
-from pathlib import Path
+from itertools import islice
 
 from msgspec import json
+from postgres_support import Cluster, programs, run_sql
+from server_support import Server
 
+from benchmarks.harness import Row, take_turns
 from gatepost import Action, Authority, Gate
 from gatepost.oversight.requests import Answer, Request
 from gatepost.record.entry import Changed, Completed, Decided, Step, encode, now
@@ -28,11 +26,7 @@ from gatepost.server.catalog.indexing import index_all
 from gatepost.server.catalog.tallies import DAY
 from gatepost.store.grants import NEVER, GrantRow
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from postgres_support import Cluster, run_sql
-from server_support import Server
-
-ROUNDS, UNINDEXED, PENDING, RARE = 31, 100, 20, 5
+UNINDEXED, PENDING, RARE = 100, 20, 5
 AGENTS = [f"team-{team}{delegate}" for team in range(8) for delegate in ("", "/reader", "/writer")]
 TOOLS = ["shell", "editor", "sql", *(f"crm_{verb}" for verb in "abcdefghijkl")]
 RULES = [f"rule_{number}" for number in range(30)]
@@ -143,13 +137,11 @@ class Traffic:
 def fill(recorder, size, terms):
     traffic = Traffic(recorder.key, size, terms)
     traffic.grants += [GrantRow(name, "", name, 1, now(), NEVER, "", terms) for name in AGENTS[::3]]
-    entries, indexing = traffic.entries(), 0.0
+    entries = traffic.entries()
     for first in (*range(0, size - UNINDEXED, 10_000), size - UNINDEXED):
         count = min(10_000, size - UNINDEXED - first) or UNINDEXED
         if first == size - UNINDEXED:
-            began = time.process_time()
             index_all(recorder)
-            indexing = time.process_time() - began
         bodies = [encode(entry) for entry in islice(entries, count)]
         with recorder.changing(durable=False) as store:
             store.entries.append_all([(body, recorder.key.mac(body)) for body in bodies])
@@ -160,7 +152,6 @@ def fill(recorder, size, terms):
         traffic.kept, traffic.reviews, traffic.grants = [], [], []
     seal_all(recorder)
     verification.claim_turn(recorder, now() + DAY)  # Or only the long record would still be verifying.
-    print(f"{size:,} entries: indexing took {indexing / size * 1e6:.1f} µs of this process's CPU for each")
     return traffic.samples
 
 
@@ -171,21 +162,27 @@ def some_terms(folder):
             return store.grants.children("")[0].terms
 
 
-def seconds(connection, key, path):
-    began = time.perf_counter()
-    connection.request("GET", path, headers={"Authorization": f"Bearer {key}"})
-    response = connection.getresponse()
-    response.read()
-    return time.perf_counter() - began if response.status == 200 else None
+def asker(connection, key, samples):
+    def ask(path):
+        connection.request("GET", path.format(**samples), headers={"Authorization": f"Bearer {key}"})
+        response = connection.getresponse()
+        response.read()
+        assert response.status == 200, path
+
+    return ask
 
 
-def main(engine="sqlite", short="10000", long="1000000"):
+def rows(options, engine):
+    if engine == "postgres" and not programs():
+        yield Row(engine, note="not measured: PostgreSQL is not installed")
+        return
+    short, long = 10_000, options.sized(1_000_000, 20_000)
     with ExitStack() as stack:
         folder, cluster, sides = stack.enter_context(tempfile.TemporaryDirectory()), None, []
         if engine == "postgres":
             stack.callback((cluster := Cluster()).remove)
             cluster.start()
-        for size in (int(short), int(long)):
+        for size in (short, long):
             server = Server(f"{folder}/{size}", cluster and cluster.create_database(), person_rate=1e6)
             sides.append((server, fill(server.recorder(), size, some_terms(f"{folder}/terms"))))
             if cluster:
@@ -194,18 +191,8 @@ def main(engine="sqlite", short="10000", long="1000000"):
         for server, samples in sides:
             port = stack.enter_context(server).settings.port
             connection = stack.enter_context(closing(HTTPConnection("127.0.0.1", port)))
-            askers.append((connection, server.key("reader", "admin"), samples))
-        timings = {path: [] for path in PATHS}
-        for _, path in product(range(ROUNDS), PATHS):
-            timings[path].append([seconds(to, key, path.format(**fields)) for to, key, fields in askers])
-        print(f"{engine:<52}{int(short):>11,}{int(long):>11,}   ratio")
-        for path, times in timings.items():
-            if any(None in pair for pair in times):
-                print(f"{path:<52}FAILED")
-                continue
-            few, many = (min(column) * 1000 for column in zip(*times, strict=True))
-            print(f"{path:<52}{few:>8.2f} ms{many:>8.2f} ms{many / few:>8.2f}")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+            askers.append(asker(connection, server.key("reader", "admin"), samples))
+        for path in PATHS:
+            times = take_turns(dict(zip(("short", "long"), askers, strict=True)), [path] * options.sized(31, 3))
+            floors = {"floor_name": f"on {short:,}", "floor": min(times["short"]), "limit": 2}
+            yield Row(f"{engine}, {long:,} entries: {path}", min(times["long"]), **floors)

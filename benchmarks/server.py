@@ -1,20 +1,16 @@
 """Load one replica with governed decisions and with batches of entries, beside bare inserts on the same stack.
 
-    python benchmarks/server.py [sqlite] [postgres] [--seconds N]
-
 The floors are further routes of the same process, which check no key and insert into a table like `entries`. A second
 process sends requests that a real gate made, each with new ids, over kept connections. Contenders take turns, and
 before each turn the server has sealed and indexed all that came before. Both stores wait for the disk.
 """
 
-import argparse
 import asyncio
 import multiprocessing
 import os
 import re
 import sqlite3
 import statistics
-import sys
 import tempfile
 import threading
 import time
@@ -26,7 +22,11 @@ import psycopg
 import uvloop
 from litestar import Request, post
 from msgspec import Raw, json
+from postgres_support import Cluster, programs
 
+from benchmarks.harness import Row
+from benchmarks.processes import peak_mb
+from benchmarks.table import duration
 from gatepost import Gate
 from gatepost.gate.remote import wire
 from gatepost.record.recorder import Recorder
@@ -37,10 +37,15 @@ from gatepost.server.running import create_server, listen
 from gatepost.server.settings import Settings
 from gatepost.server.upkeep import seal
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from postgres_support import Cluster
-
-TURNS, BATCH = 3, 256
+BATCH = 256
+AGAINST = {
+    "governed decision, 32 connections": ("one bare insert, 32 connections", 2),
+    "POST /v1/check, 32 connections": ("one bare insert, 32 connections", None),
+    "governed decision, 1 connection": ("one bare insert, 1 connection", None),
+    "batched entries": ("bare batched inserts", 2),
+    "batched entries, until sealed and indexed": ("bare batched inserts", None),
+}
+"""The floor of each, and how many times that it may take."""
 POLICY = """
 [authority.payer]
 tools = ["pay"]
@@ -77,11 +82,6 @@ def serve(settings, listener):
             connection().executemany(insert.replace("%s", "?"), rows)
             connection().execute("COMMIT")
 
-    def copy_many(body):
-        with connection().cursor().copy("COPY bare (body, mac) FROM STDIN (FORMAT BINARY)") as copy:
-            for entry in json.decode(body, type=list[Raw]):
-                copy.write_row((bytes(entry)[:350], body[:32]))
-
     def route(work):
         @post(f"/bare/{work.__name__}", opt=dict(ANYONE), status_code=200)
         async def handler(request: Request) -> bytes:
@@ -94,7 +94,7 @@ def serve(settings, listener):
     from gatepost.server.access import bodies
 
     bodies.read_from_stranger = lambda receive, length: bodies.read(receive, length, bodies.AGENT_BYTES)
-    for work in (insert_one, insert_many, copy_many):
+    for work in (insert_one, insert_many):
         server.config.app.register(route(work))
     server.run([listener])
 
@@ -116,7 +116,7 @@ def real_bodies(url, key, other_key, folder):
         assert gate.check("pay", {"amount": 120, "to": "supplier"}, agent="payer").allowed
     with Gate(url=url, api_key=other_key, state_dir=folder) as gate:
         gate.check("search", {})
-        gate.pipeline._leases[""], batch = float("inf"), []
+        gate.pipeline._inquiries.has_lease, batch = lambda _: True, []
         gate.recorder.settle = batch.append
         for number in range(BATCH // 2):
             gate.check("shell", {"command": f"ls {number}"}, call_id=f"call-{number}")
@@ -176,8 +176,11 @@ def catch_up(recorder):
     return time.perf_counter() - began
 
 
-def measure(store, seconds):
-    """Rows of a name, a rate, its ratio to the floor, and the median and 99th percentile of the wait."""
+def rows(options, store):
+    if store == "postgres" and not programs():
+        yield Row(store, note="not measured: PostgreSQL is not installed")
+        return
+    turns, seconds = options.sized((3, 0.8), (1, 0.1))
     with ExitStack() as held:
         folder, database = held.enter_context(tempfile.TemporaryDirectory()), None
         if store == "postgres":
@@ -210,9 +213,9 @@ def measure(store, seconds):
             "governed decision, 1 connection": (wire.DECIDE, key, decision, 1, 1),
             "bare batched inserts": ("/bare/insert_many", key, batch, 4, BATCH),
             "batched entries": (wire.ENTRIES, other_key, batch, 4, BATCH),
-        } | ({"COPY, for comparison": ("/bare/copy_many", key, batch, 4, BATCH)} if database else {})
+        }
         rates, waits = defaultdict(list), defaultdict(list)
-        for _ in range(TURNS):
+        for _ in range(turns):
             for name, (path, *how, each) in contenders.items():
                 rate, waited = uvloop.run(load(port, path, *how, seconds))
                 rates[name].append(rate * each)
@@ -220,24 +223,13 @@ def measure(store, seconds):
                 lag = catch_up(recorder)
                 if path == wire.ENTRIES:
                     rates["batched entries, until sealed and indexed"].append(rate * each * seconds / (seconds + lag))
-    floor = 0.0
-    for name, found in rates.items():
-        rate = statistics.median(found)
-        floor = rate if "bare" in name else floor
-        quantiles = statistics.quantiles(waits[name], n=100) if name in waits else None
-        yield name, rate, rate / floor, quantiles and (quantiles[49], quantiles[98])
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stores", nargs="*", default=["sqlite", "postgres"])
-    parser.add_argument("--seconds", type=float, default=2)
-    given = parser.parse_args()
-    for store in given.stores:
-        print(f"\n{store:44}{'a second':>10}{'of floor':>10}{'median':>11}{'99th':>11}")
-        for name, rate, ratio, waits in measure(store, given.seconds):
-            print(f"{name:44}{rate:10,.0f}{ratio:10.2f}", *(f"{wait * 1000:7.2f} ms" for wait in waits or ()))
-
-
-if __name__ == "__main__":
-    main()
+        peak = peak_mb([server.pid])
+    for name, (floor, limit) in AGAINST.items():
+        rate = statistics.median(rates[name])
+        note = f"{rate:,.0f} a second"
+        if waited := sorted(waits[name]):
+            note += (
+                f"; median wait {duration(waited[len(waited) // 2])}, 99th {duration(waited[len(waited) * 99 // 100])}"
+            )
+        floors = {"floor_name": floor.partition(",")[0], "floor": 1 / statistics.median(rates[floor]), "limit": limit}
+        yield Row(f"{store}: {name}", 1 / rate, **floors, peak_mb=peak, note=note)

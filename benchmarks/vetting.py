@@ -1,26 +1,19 @@
-"""How vetting a lock file, and importing an export, grow with the index. The records are synthetic.
-
-Run: python benchmarks/vetting.py
-"""
+"""How vetting a lock file, and importing an export, grow with the index. The records are synthetic."""
 
 import json
-import multiprocessing
-import resource
-import sys
+import os
 import time
 import zipfile
-from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
-from statistics import median
-from tempfile import TemporaryDirectory
 
+from benchmarks.harness import Row, take_turns, timed
+from benchmarks.processes import in_new_process, peak_mb
 from gatepost import Gate
 from gatepost.vet.intel.index import AdvisoryIndex
 from gatepost.vet.intel.load import import_records
 
-SIZES = (250, 25_000, 250_000)
-PACKAGES, ROUNDS = 1000, 40
+PACKAGES, FEW = 1000, 250
 REGISTRY = "http://127.0.0.1/npm"  # Nothing is asked of it: a fresh index is all that a lock file needs.
 
 
@@ -38,49 +31,36 @@ def write_export(path: Path, size: int) -> None:
 
 def import_export(path: Path, state: Path) -> tuple[float, float]:
     """CPU seconds, and the peak memory of the process in MB."""
-    start = time.process_time()
-    import_records(AdvisoryIndex(str(state)), [str(path)], ["npm"])
-    unit = 2**20 if sys.platform == "darwin" else 2**10
-    return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+    index = AdvisoryIndex(str(state))
+    took = timed(lambda: import_records(index, [str(path)], ["npm"]), time.process_time)
+    return float(took), peak_mb([os.getpid()])
 
 
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def write_lock(folder: Path) -> None:
-    names = [f"zq-{number}" for number in range(PACKAGES)]
+def write_lock(folder: Path, count: int) -> None:
+    names = [f"zq-{number}" for number in range(count)]
     entries = {name: {"version": "1.2.3", "resolved": f"{REGISTRY}/{name}/-/{name}-1.2.3.tgz"} for name in names}
     packages = {f"node_modules/{name}": entry for name, entry in entries.items()}
     (folder / "package-lock.json").write_text(json.dumps({"packages": packages}))
 
 
-def main() -> None:
-    with TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        write_lock(folder)
-        imports, gates = {}, {}
-        for size in SIZES:
-            in_new_process(write_export, folder / "all.zip", size)
-            imports[size] = in_new_process(import_export, folder / "all.zip", folder / str(size))
-            gates[size] = Gate(
-                state_dir=folder / str(size), policy={"vet": {"offline": True, "npm_registry": REGISTRY}}
-            )
-        times = {size: [] for size in SIZES}
-        for _ in range(ROUNDS):
-            for size, gate in gates.items():
-                start = time.process_time()
-                decision = gate.check("shell", {"command": "npm ci"}, cwd=folder)
-                times[size].append(time.process_time() - start)
-                assert decision.allowed and not decision.findings, decision.reason
-        print(f"| Records | Vet {PACKAGES:,} packages | Ratio | Import | Peak memory |\n|---|---|---|---|---|")
-        for size, gate in gates.items():
-            took, (seconds, memory) = median(times[size]), imports[size]
-            ratio = took / median(times[SIZES[0]])
-            print(f"| {size:,} | {took * 1000:.1f} ms | {ratio:.2f} | {seconds:.1f} s | {memory:.0f} MB |")
-            gate.close()
+def vetting(state: Path):
+    gate = Gate(state_dir=state, policy={"vet": {"offline": True, "npm_registry": REGISTRY}})
+
+    def check(_):
+        decision = gate.check("shell", {"command": "npm ci"})
+        assert decision.allowed and not decision.findings, decision.reason
+
+    return check
 
 
-if __name__ == "__main__":
-    main()
+def rows(options):
+    many, export = options.sized(250_000, 2500), Path("all.zip")
+    write_lock(Path(), PACKAGES)
+    for size in (FEW, many):
+        in_new_process(write_export, export, size)
+        seconds, peak = in_new_process(import_export, export, Path(str(size)).absolute())
+        yield Row(f"Import {size:,} records", seconds, peak_mb=peak)
+    contenders = {size: vetting(Path(str(size))) for size in (FEW, many)}
+    times = take_turns(contenders, range(options.sized(40, 4)), clock=time.process_time)
+    floors = {"floor_name": f"against {FEW}", "floor": times.median(FEW), "limit": 2}
+    yield Row(f"Vet {PACKAGES:,} packages against {many:,} records", times.median(many), **floors)

@@ -1,41 +1,34 @@
-"""Time the verifying of a token five delegations deep, beside attenu-guard, Tenuo and one Ed25519 check.
+"""Verifying a token five delegations deep, beside attenu-guard and Tenuo. Times are medians.
 
-    python benchmarks/tokens.py
-
-Every chain is a root and five delegations, each with a tool, a numeric limit and an expiry. Contenders take short
-turns, so drift in the machine's speed hits all alike. Each starts from the token's text, except in the rows that hand
-Tenuo its chain already decoded. A cold row empties Gatepost's cache before every token. Rows without a proof check no
-revocation either, for any contender.
+Every chain is a root and five delegations, each with a tool, a numeric limit and an expiry. Each contender starts from
+the token's text, except in the rows that hand Tenuo its chain already decoded. A cold row empties Gatepost's cache
+before every token. Rows without a proof check no revocation either, for any contender.
 """
 
-import platform
-import random
-import statistics
-import tempfile
 import time
 
-import attenu_guard
 import nacl.signing
-import tenuo
-from attenu_guard import wire
 
+from benchmarks.harness import Row, installed, take_turns
 from gatepost import Authority, Gate, Limit, SigningKey
 from gatepost.authority.tokens import verify
 from gatepost.record.entry import now
 
-DEPTH, TURNS, TURN = 5, 40, 10
+attenu_guard, tenuo = installed("attenu_guard"), installed("tenuo")
+
+DEPTH = 5
 ROWS = (
-    ("Cold, delegated at the issuer", "cold", "attenu-guard", "2×"),
-    ("Cold, five offline narrowings", "cold offline", "attenu-guard", "2×"),
-    ("Cold, delegated at the issuer", "cold", "Tenuo", ""),
-    ("Cold, five offline narrowings", "cold offline", "Tenuo", ""),
-    ("Seen before", "seen", "Tenuo, decoded", "2×"),
-    ("Seen before, with the holder's proof", "proof", "Tenuo, decoded, with proof and call", ""),
-    ("`accept`: also replay, revocation and the record", "accept", "Tenuo, decoded, with proof and call", ""),
+    ("Verify a token 5 deep, cold", "cold", "attenu-guard", 2),
+    ("The same, narrowed offline each time", "cold offline", "attenu-guard", 2),
+    ("Verify a token 5 deep, cold", "cold", "Tenuo", None),
+    ("The same, narrowed offline each time", "cold offline", "Tenuo", None),
+    ("Verify a token seen before", "seen", "Tenuo, decoded", 2),
+    ("The same, with the holder's proof", "proof", "Tenuo, with proof", None),
+    ("`accept`: also replay, revocation and the record", "accept", "Tenuo, with proof", None),
 )
 
 
-def ours(gate):
+def ours(gate, count):
     def authority(level):
         return Authority(tools=["crm_read"], arguments={"rows": Limit(max=5000 - level)}, ttl=3600 - 10 * level)
 
@@ -46,7 +39,7 @@ def ours(gate):
         grant = grant.delegate(f"agent{level}", authority(level))
         offline = offline.narrow(f"agent{level}", authority(level), keys[level - 1], to=keys[level].public)
     issued = grant.token(keys[-1].public)
-    presentations = [offline.present(keys[-1], "crm") for _ in range(TURNS * TURN)]
+    presentations = [offline.present(keys[-1], "crm") for _ in range(count)]
     proof = presentations[0].rpartition("~")[2]
 
     def seen(token=offline):
@@ -67,6 +60,8 @@ def ours(gate):
 
 
 def attenu():
+    from attenu_guard import wire
+
     def authority(level):
         limit = attenu_guard.RowLimit(5000 - level)
         return attenu_guard.Authority(scopes={"crm.read"}, ceilings=[limit], ttl=3600 - 10 * level)
@@ -93,7 +88,7 @@ def warrants():
     return {
         "Tenuo": lambda: authorizer.verify_chain(tenuo.decode_warrant_stack_base64(text)),
         "Tenuo, decoded": lambda: authorizer.verify_chain(chain),
-        "Tenuo, decoded, with proof and call": lambda: authorizer.check_chain(chain, *call, proof),
+        "Tenuo, with proof": lambda: authorizer.check_chain(chain, *call, proof),
     }
 
 
@@ -103,31 +98,11 @@ def floor():
     return {"floor": lambda: key.verify_key.verify(signed)}
 
 
-def medians(contenders):
-    times, rng = {who: [] for who in contenders}, random.Random(0)
-    for _ in range(TURNS):
-        for who, run in rng.sample(list(contenders.items()), len(contenders)):
-            run()
-            for _ in range(TURN - 1):
-                began = time.perf_counter()
-                run()
-                times[who].append(time.perf_counter() - began)
-    return {who: statistics.median(taken) * 1e6 for who, taken in times.items()}
-
-
-def main():
-    with tempfile.TemporaryDirectory() as state, Gate(state_dir=state, policy={}) as gate:
-        median = medians(ours(gate) | attenu() | warrants() | floor())
-    print(f"Python {platform.python_version()} on {platform.machine()}; times are medians in microseconds.")
-    print(f"The floor, one Ed25519 check, takes {median['floor']:.0f}.\n")
-    print("| Work | Gatepost | Peer | Its time | Faster | Target | Over the floor |")
-    print("|---|--:|---|--:|--:|--:|--:|")
+def rows(options):
+    count = options.sized(400, 20)
+    with Gate(policy={}) as gate:
+        works = ours(gate, count) | (attenu() if attenu_guard else {}) | (warrants() if tenuo else {}) | floor()
+        times = take_turns({name: lambda _, work=work: work() for name, work in works.items()}, range(count), turn=10)
     for work, mine, peer, target in ROWS:
-        print(
-            f"| {work} | {median[mine]:,.0f} | {peer} | {median[peer]:,.0f} | {median[peer] / median[mine]:.1f}× "
-            f"| {target} | {median[mine] / median['floor']:.2f}× |"
-        )
-
-
-if __name__ == "__main__":
-    main()
+        against = {"peer_name": peer, "peer": times.median(peer), "target": target}
+        yield Row(work, times.median(mine), **against, floor_name="one Ed25519 check", floor=times.median("floor"))

@@ -1,29 +1,22 @@
-"""Time recorded checks under an authority and under an envelope, beside the peers and the floor.
+"""Recorded checks under an authority and under an envelope, beside attenu-guard and sakshi-sdk.
 
-    python benchmarks/governance.py
-
-Every contender gets the same fresh arguments, in short turns, so that drift in the machine's speed hits all alike.
 Times are means, so sealing and checkpoints count. attenu-guard writes its file log. sakshi-sdk's client talks to a
 mock that decides and records nothing: over loopback, and again with the mock in place of its transport.
 """
 
 import multiprocessing
 import os
-import platform
 import random
 import sqlite3
-import tempfile
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
-import attenu_guard as attenu
 import httpx
-from sakshi import SakshiClient
 
+from benchmarks.harness import Row, installed, take_turns
 from gatepost import Authority, Gate
 
-TURNS, CALLS_A_TURN = 200, 100
+attenu, sakshi_sdk = installed("attenu_guard"), installed("sakshi")
+
 AUTO = b'{"outcome": "auto", "halted": false}'
 ENVELOPE = [
     {"min_stakes": 1_000_000, "then": "block"},
@@ -53,8 +46,8 @@ def authority(gate, name, **budgets):
     return lambda number: grant.check("crm_read", {"rows": number}).allowed
 
 
-def attenu_guard(log, *budgets):
-    guard = their_chain(log, *budgets)
+def attenu_guard(log, *most_calls):
+    guard = their_chain(log, *map(attenu.CallLimit, most_calls))
     return lambda number: guard.check("crm.read", context={"rows": number}, tool="crm_read").allowed
 
 
@@ -113,7 +106,7 @@ def no_socket():
 
 
 def sakshi(http):
-    client = SakshiClient(str(http.base_url), http_client=http)
+    client = sakshi_sdk.SakshiClient(str(http.base_url), http_client=http)
     return lambda number: client.enforce("loans", "approve_loan", stakes=number, confidence=0.9).outcome == "auto"
 
 
@@ -123,50 +116,38 @@ def bare_insert(path):
     return lambda number: database.execute("INSERT INTO entries VALUES (?)", (bytes(400),))
 
 
-def mean_microseconds(contenders):
-    rng, spent = random.Random(0), [0.0] * len(contenders)
-    for turn in range(TURNS + 1):
-        numbers = [rng.randrange(5000) for _ in range(CALLS_A_TURN)]
-        for index, check in rng.sample(list(enumerate(contenders)), len(contenders)):
-            began = time.perf_counter()
-            if not all(map(check, numbers)):
-                raise SystemExit("a call that should pass was refused")
-            spent[index] += time.perf_counter() - began if turn else 0
-    return [total / (TURNS * CALLS_A_TURN) * 1e6 for total in spent]
+def allowing(check):
+    def run(number):
+        assert check(number), "a call that should pass was refused"
+
+    return check and run
 
 
-def main(folder):
-    over_loopback = loopback()
-    gate = Gate(state_dir=folder / "state", policy={"envelope": {"loans": {"rule": ENVELOPE}}})
-    floor = bare_insert(folder / "floor.db")
-    rows = [
-        ("Authority, three delegations deep", authority(gate, "plain"), "attenu-guard", attenu_guard(folder / "a"), 2),
-        (
-            "The same, with a shared call budget",
+def rows(options):
+    over_loopback, rng = loopback(), random.Random(options.seed)
+    gate, floor = Gate(policy={"envelope": {"loans": {"rule": ENVELOPE}}}), bare_insert("floor.db")
+    contests = {
+        "Authority check, three delegations deep, recorded": (
+            authority(gate, "plain"),
+            ("attenu-guard", attenu and attenu_guard("a.jsonl"), 2),
+        ),
+        "The same, with a shared call budget": (
             authority(gate, "budgeted", max_calls=10**9),
-            "attenu-guard",
-            attenu_guard(folder / "b", attenu.CallLimit(10**9)),
-            2,
+            ("attenu-guard", attenu and attenu_guard("b.jsonl", 10**9), 2),
         ),
-        (
-            "With a call id and its outcome, as adapters call it",
+        "The same, with a call id and its outcome": (
             authority_with_outcome(gate),
-            "attenu-guard",
-            attenu_guard_with_outcome(folder / "c"),
-            None,
+            ("attenu-guard", attenu and attenu_guard_with_outcome("c.jsonl"), None),
         ),
-        ("Envelope decision", envelope(gate), "sakshi-sdk", sakshi(over_loopback), 5),
-        ("The same, the peer without a socket", envelope(gate), "sakshi-sdk", sakshi(no_socket()), None),
-    ]
-    print(f"Python {platform.python_version()} on {platform.machine()}; times are means in microseconds.\n")
-    print("| Work | Gatepost | Peer | Faster | Target | Over the bare insert |\n|---|--:|--:|--:|--:|--:|")
-    for name, ours, peer_name, peer, target in rows:
-        mine, theirs, least = mean_microseconds([ours, peer, floor])
-        ratios = f"{theirs / mine:.1f}× | {f'{target}×' if target else ''} | {mine / least:.1f}×"
-        print(f"| {name} | {mine:.0f} | {peer_name} {theirs:.0f} | {ratios} |")
+        "Envelope decision": (envelope(gate), ("sakshi-sdk", sakshi_sdk and sakshi(over_loopback), 5)),
+        "The same, the peer without a socket": (
+            envelope(gate),
+            ("sakshi-sdk", sakshi_sdk and sakshi(no_socket()), None),
+        ),
+    }
+    for work, (ours, (peer_name, peer, target)) in contests.items():
+        numbers = [rng.randrange(5000) for _ in range(options.sized(10_000, 200))]
+        times = take_turns({"ours": allowing(ours), "peer": allowing(peer), "floor": floor}, numbers, turn=100)
+        against = {"peer_name": peer_name, "peer": times.mean("peer"), "target": target}
+        yield Row(work, times.mean("ours"), **against, floor_name="one SQLite insert", floor=times.mean("floor"))
     gate.close()
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))

@@ -1,0 +1,1 @@
+"""Gatepost beside each peer, at the peer's own job."""
