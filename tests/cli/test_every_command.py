@@ -98,3 +98,22 @@ def test_bash_completes(typed, offered, gatepost):
     ask = f'COMP_WORDS=(gatepost {typed}); COMP_CWORD={len(typed.split())}; _gatepost; echo "${{COMPREPLY[@]}}"'
     script = f"{gatepost('completion', 'bash').out}\n{ask}"
     assert subprocess.run(["bash"], input=script, capture_output=True, text=True).stdout.split() == [offered]
+
+
+def test_misuse_points_to_that_commands_help(gatepost):
+    assert "`gatepost policy init --help`" in gatepost("policy", "init").err
+
+
+def test_help_lists_each_command_in_a_section():
+    assert [name for name in app if not name.startswith(("-", "_")) and not app[name].group] == ["completion"]
+
+
+def test_the_log_shows_kept_values_only_when_asked(gatepost, project):
+    with Gate() as gate:
+        gate.check("shell", {"command": "ls allowed"})
+        gate.check("shell", {"command": "git reset --hard # \x1b[2J"})
+    shown = gatepost("log", "--values").out
+    assert "git reset --hard" in shown and "It discards" in shown and "ls allowed" not in shown and "\x1b" not in shown
+    assert "reset" not in gatepost("log").out + gatepost("log", "--json").out
+    stopped, allowed = map(json.loads, gatepost("log", "--values", "--json").out.splitlines())
+    assert stopped["values"]["input"]["command"].startswith("git reset") and allowed["values"] is None

@@ -1,19 +1,24 @@
 """`gatepost check`: one call, explained."""
 
 import json as standard_json
+import os
 import sys
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
+from gatepost.assess import absolute
 from gatepost.cli import ALLOWED, STOPPED, state
 from gatepost.cli.output import ACTION_STYLES, complain, say, say_finding, say_json, say_marked
+from gatepost.model.call import Call
 from gatepost.model.decision import Action, Decision
 from gatepost.model.effects.summary import summary
 from gatepost.model.errors import GatepostError
 from gatepost.model.wording import spelled_out
 from gatepost.oversight.kept_call import text_at
+from gatepost.policy import Policy, load_policy
 from gatepost.scan.display import blotted, decision_as_json, excerpt
+from gatepost.store.folder import state_folder
 from gatepost.whatif.trial import TrialGate
 
 _MOST_SHOWN = 20
@@ -35,6 +40,7 @@ def check(
     agent: str = "",
     enforce: bool = False,
     dry_run: bool = False,
+    allowance: bool = False,
     policy: str | None = None,
     block_at: str | None = None,
     project_root: str | None = None,
@@ -47,8 +53,14 @@ def check(
         raise GatepostError("give one shell command in quotes, or both --tool NAME and --input JSON")
     if enforce and not agent:
         raise GatepostError("--enforce needs --agent NAME, whose envelope is to be enforced")
-    options = {"policy": policy, "block_at": block_at, "project_root": project_root}
-    with _scratch(dry_run) as folder, TrialGate(as_agent=bool(agent), state_dir=folder, **options) as gate:
+    of_hooks = _hooks_policy(agent) if agent and policy is None else None
+    if of_hooks and (block_at or project_root):
+        raise GatepostError(f"the hook of {agent} takes --block-at and --project-root only from its policy")
+    in_force = of_hooks or load_policy(policy, block_at=block_at, project_root=project_root)
+    if allowance:
+        return _say_allowance(Call(tool, arguments, absolute(cwd or "."), absolute("~")), in_force, json=json)
+    with _scratch(dry_run) as folder, TrialGate(as_agent=bool(agent), state_dir=folder, policy=in_force) as gate:
+        enforce = enforce or bool(of_hooks and gate.policy.envelopes_of(agent))
         decision = gate.check(tool, arguments, cwd=cwd, agent=agent, enforce=enforce, dry_run=dry_run)
     if gate.webhook_problem and decision.review and not decision.allowed:
         complain(f"warning: {gate.webhook_problem}")
@@ -58,7 +70,43 @@ def check(
         say_json(decision_as_json(decision))
     else:
         _explain(decision, arguments)
+        if policy is None and not agent:
+            _mention_hooks_policy(in_force)
     return ALLOWED if decision.allowed else STOPPED
+
+
+def _hooks_policy(agent: str) -> Policy | None:
+    """What a coding agent that was opened in this folder is judged under. `None` for any other agent."""
+    from gatepost.hosts.coding.dialects import DIALECTS
+    from gatepost.hosts.coding.gates import untrusted_notice
+    from gatepost.policy.trust import find_sources, layered, project_policy_path
+
+    if agent.partition("/")[0] not in DIALECTS:
+        return None
+    sources = find_sources(project_policy_path("."), state_folder())
+    policy, _, ignored = layered(sources)
+    if ignored:
+        complain(f"note: {untrusted_notice(sources, ignored)}")
+    return policy
+
+
+def _mention_hooks_policy(used: Policy) -> None:
+    from gatepost.policy.trust import own_policy_path
+
+    if (own := own_policy_path()) != used.path and os.path.isfile(own):
+        complain(f"note: hooks also read {own}. To judge as one does, add --agent claude-code, or your host")
+
+
+def _say_allowance(call: Call, policy: Policy, *, json: bool) -> int:
+    from gatepost.whatif.allowance import draft_allowance
+
+    draft = draft_allowance(call, policy)
+    if json:
+        say_json({"toml": draft})
+    else:
+        for line in ("", *draft.splitlines()):  # The file that it is added to may not end its last line.
+            say(line)
+    return ALLOWED
 
 
 def _scratch(dry_run: bool) -> AbstractContextManager[str | None]:

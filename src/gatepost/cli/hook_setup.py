@@ -3,8 +3,8 @@
 import os
 from difflib import unified_diff
 
-from gatepost.cli import ALLOWED, STOPPED
-from gatepost.cli.output import say, say_json
+from gatepost.cli import ALLOWED, MISUSE, STOPPED
+from gatepost.cli.output import complain, say, say_json
 from gatepost.gate.remote.address import API_KEY, URL
 from gatepost.hosts.coding import settings
 from gatepost.hosts.coding.dialects import DIALECTS
@@ -17,12 +17,25 @@ from gatepost.store.folder import state_folder
 _RESULTS = {"ok": ("ok  ", "green"), "note": ("note", "yellow"), "fault": ("FAIL", "red")}
 
 
-def init(host: str, *, project: bool, undo: bool, dry_run: bool) -> int:
+def init(host: str | None, *, project: bool, undo: bool, dry_run: bool) -> int:
+    if host is None and not undo:
+        raise GatepostError(f"name the coding agent: {', '.join(DIALECTS)}")
+    status = ALLOWED
+    for name in [host] if host else DIALECTS:
+        try:
+            _init(name, project=project, undo=undo, dry_run=dry_run)
+        except (GatepostError, OSError) as error:  # One host's broken settings must not leave the others hooked.
+            complain(str(error))
+            status = MISUSE
+    return status
+
+
+def _init(host: str, *, project: bool, undo: bool, dry_run: bool) -> None:
     dialect, here = DIALECTS[host], os.getcwd()
     document = Document(settings.settings_path(dialect, here if project else None))
     if undo and not settings.is_installed(document, dialect):
         say(f"The hook is not in {document.path}.")
-        return ALLOWED
+        return
     if undo:
         settings.uninstall(document, dialect)
     else:
@@ -33,7 +46,7 @@ def init(host: str, *, project: bool, undo: bool, dry_run: bool) -> int:
         say(f"The hook is in {document.path} already.")
     elif dry_run:
         say("Nothing was changed.")
-        return ALLOWED
+        return
     else:
         if is_empty:
             os.unlink(document.path)
@@ -51,7 +64,6 @@ def init(host: str, *, project: bool, undo: bool, dry_run: bool) -> int:
         if dialect.blind_spot:
             say(("Note: ", "yellow"), dialect.blind_spot)
         say(f"`gatepost doctor` tests it, and `gatepost init {host}{' --project' * project} --undo` takes it out.")
-    return ALLOWED
 
 
 def _show_change(path: str, before: bytes, after: bytes) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from gatepost.authority.tree import tree
 from gatepost.cli import state
@@ -13,7 +13,7 @@ from gatepost.oversight.desk import Desk
 from gatepost.oversight.doubts import doubt_about_halt
 from gatepost.oversight.people import person
 from gatepost.record.entry import now
-from gatepost.record.history import Line, history
+from gatepost.record.history import Line, history, values_of
 from gatepost.record.selection import Selection
 from gatepost.vet.definitions import pins as pinning
 from gatepost.vet.definitions.pins import Pin, Standing
@@ -57,6 +57,9 @@ class Office(Desk):
         if waiting := self._recorder.flush():
             complain(f"not shown, because the store cannot take them yet: {counted(waiting, 'waiting record')}")
         return history(self._recorder, selection)
+
+    def values(self, line: Line) -> dict[str, Any] | None:
+        return values_of(self._recorder, line)
 
 
 def remote(by: str | None = None) -> "RemoteOffice | None":

@@ -14,6 +14,7 @@ from gatepost.model.errors import PolicyError
 from gatepost.model.wording import counted
 from gatepost.policy import Policy, load_policy
 from gatepost.policy.custom import as_example
+from gatepost.policy.trust import own_policy_path
 from gatepost.rules.rule import Example, as_call
 from gatepost.whatif.envelopes import faults_of
 from gatepost.whatif.notes import notes_on
@@ -25,6 +26,8 @@ Trial = tuple[str, Example, str]
 
 def check_policy(path: str | None, *, json: bool) -> int:
     policy = load_policy(path)
+    if policy.path is None and os.path.isfile(own := own_policy_path()):
+        policy = load_policy(own)
     if policy.path is None:
         raise PolicyError(f"there is no gatepost.toml in {os.getcwd()}; name a file, or set GATEPOST_POLICY")
     trials, notes = list(_trials(policy)), list(notes_on(policy))

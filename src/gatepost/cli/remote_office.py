@@ -1,6 +1,7 @@
 """What the operator's commands need of a server. Its methods are those of `Office` and of `Record`."""
 
 from collections.abc import Iterator
+from typing import Any
 from urllib.parse import urlencode
 
 from msgspec.structs import asdict
@@ -9,6 +10,7 @@ from gatepost.cli.output import complain
 from gatepost.gate.remote import views
 from gatepost.gate.remote.client import Conflict
 from gatepost.gate.remote.desk import PAGE, RemoteDesk, segment
+from gatepost.model.errors import StoreError
 from gatepost.record.evidence import Format, VerificationError, Verified
 from gatepost.record.export.files import new_file
 from gatepost.record.history import Line
@@ -44,6 +46,12 @@ class RemoteOffice(RemoteDesk):
             yield from found.lines
             if (before := found.next) is None:
                 return
+
+    def values(self, line: Line) -> dict[str, Any] | None:
+        found = self._client.ask("GET", f"/v1/record/entries/{line.seq}", None, views.EntryWithValues)
+        if found.problem:
+            raise StoreError(found.problem)
+        return found.values
 
     def verify(self, *, checkpoint: str | None, key: str | None) -> Verified:
         order = views.VerifyOrder(checkpoint, key)

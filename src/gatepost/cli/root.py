@@ -26,5 +26,3 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-policy_app = App(name="policy", help="Work with gatepost.toml.")
-app.command(policy_app)

@@ -46,6 +46,7 @@ def test_reading_commands_print_the_same(server, remote, beside, gate_on):
     remote("record", "checkpoint")
     commands = ["reviews", "reviews --all", f"reviews {held}", "halts", "tree", "tree --all", "pins --all", "verify"]
     commands += [f"pins {pin}", "log", "log --case APP-1 --action allow", "log --limit 2", "record key"]
+    commands += ["log --values"]
     for command in commands:
         for words in (command.split(), [*command.split(), "--json"]):
             there, here = (re.sub(r"\d+ s\b", "", run(*words).out) for run in (remote, beside))

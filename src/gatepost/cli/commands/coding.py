@@ -10,13 +10,13 @@ _Host = Literal["claude-code", "codex", "gemini", "cursor"]
 
 
 @app.command
-def init(host: _Host, /, *, project: bool = False, undo: bool = False, dry_run: bool = False) -> int:
+def init(host: _Host | None = None, /, *, project: bool = False, undo: bool = False, dry_run: bool = False) -> int:
     """Add the hook to a coding agent's settings, and show the change.
 
     Parameters
     ----------
     host
-        The coding agent.
+        The coding agent. With --undo, the default is each one that has the hook.
     project
         Change the settings in this folder, and not your own.
     undo

@@ -19,6 +19,7 @@ def check(
     agent: str = "",
     enforce: bool = False,
     dry_run: bool = False,
+    allowance: bool = False,
     policy: PolicyOption = None,
     block_at: BlockAtOption = None,
     project_root: RootOption = None,
@@ -40,11 +41,14 @@ def check(
     cwd
         The folder that the call would run in.
     agent
-        Judge it under this agent's authority and halts, such as lead or lead/summarizer.
+        Judge it under this agent's authority and halts, such as lead or lead/summarizer. A coding agent,
+        such as claude-code, also brings the policy of its hook.
     enforce
         Put it through that agent's envelope too.
     dry_run
         Record nothing, and open no request.
+    allowance
+        Print what to add to a policy so that the rules pass this call, in place of the verdict.
     """
     from gatepost.cli.check import check
 
@@ -57,6 +61,7 @@ def check(
         agent=agent,
         enforce=enforce,
         dry_run=dry_run,
+        allowance=allowance,
         policy=policy,
         block_at=block_at,
         project_root=project_root,

@@ -2,9 +2,12 @@
 
 from typing import Annotated, Literal
 
-from cyclopts import Parameter
+from cyclopts import App, Parameter
 
-from gatepost.cli.root import JsonOption, PolicyOption, app, policy_app
+from gatepost.cli.root import JsonOption, PolicyOption, app
+
+policy_app = App(name="policy", help="Work with gatepost.toml.")
+app.command(policy_app)
 
 _AgentOption = Annotated[str | None, Parameter(help="Only the calls of this agent, such as lead/writer, and below.")]
 _Starter = Literal["coding-agent", "multi-agent", "server", "audit-first"]

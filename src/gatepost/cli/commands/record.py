@@ -36,7 +36,7 @@ NO_FILTERS = Filters()
 
 
 @app.command
-def log(*, filters: Filters = NO_FILTERS, json: bool = False, limit: int = 50) -> int:
+def log(*, filters: Filters = NO_FILTERS, json: bool = False, limit: int = 50, values: bool = False) -> int:
     """Show the record, newest first.
 
     Parameters
@@ -45,10 +45,12 @@ def log(*, filters: Filters = NO_FILTERS, json: bool = False, limit: int = 50) -
         Print a JSON object for each entry, one to a line.
     limit
         How many to show; 0 for all.
+    values
+        Also show what is kept apart, such as the arguments of a stopped call and why it was stopped.
     """
     from gatepost.cli.log import log
 
-    return log(filters.selection(), json=json, limit=limit)
+    return log(filters.selection(), json=json, limit=limit, values=values)
 
 
 @app.command
@@ -62,7 +64,7 @@ def verify(
     bundle
         An evidence bundle or an archive to check instead of the record.
     checkpoint
-        A file with an earlier checkpoint, which the record must extend.
+        A file with an earlier checkpoint, which the record or the bundle must extend.
     key
         The public key to trust, or a file that holds it.
     """
