@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from gatepost.assess import refusal
 from gatepost.gate import Gate
+from gatepost.gate.prompts import leave_to_prompt
 from gatepost.hosts.coding.dialect import After, Before, Dialect, Place
 from gatepost.hosts.coding.dialects import DIALECTS
 from gatepost.hosts.coding.gates import Gates, Post
 from gatepost.hosts.common.refusals import explain
 from gatepost.model.decision import Action, Decision
-from gatepost.model.effects.files import Write
 from gatepost.model.errors import GatepostError
 from gatepost.model.values import UNKNOWN
 from gatepost.model.visible import visible
@@ -72,10 +72,7 @@ def _before(dialect: Dialect, call: Before, gates: Gates, *, trial: bool) -> dic
         notice = f"{notice} Gatepost cannot write to its record: {outage}.".strip()
     if decision.allowed:
         return dialect.allow(_shown(notice) if notice and not trial and _is_news(gate, session, notice) else "")
-    if call.can_ask and _prompt_will_do(gate, agent, decision):
-        # If the person agrees, the call runs without coming here again.
-        written = [effect.path for effect in decision.effects if isinstance(effect, Write) and not effect.saved]
-        gate.pipeline.writes.remember(session, dict.fromkeys(written, UNKNOWN))
+    if call.can_ask and leave_to_prompt(gate, agent, session, decision):
         findings = Decision(decision.action, decision.findings).reason
         return dialect.ask(_shown(f"Gatepost: {findings}"), _shown(notice))
     how = _how_to_approve(gate, decision)
@@ -97,13 +94,6 @@ def _post(dialect: Dialect, place: Place, gates: Gates) -> Post:
 def _recorded_id(dialect: Dialect, gate: Gate, call_id: str) -> str:
     """An id that is made of arguments is keyed, or the record would confirm a guess at them."""
     return call_id if dialect.names_calls else f"call-{gate.recorder.key.digest_of(call_id).hex()[:16]}"
-
-
-def _prompt_will_do(gate: Gate, agent: str, decision: Decision) -> bool:
-    """The host's prompt is one unnamed person, and what it releases is counted by no budget or session rule."""
-    if decision.action is not Action.REVIEW or not decision.review or gate.pipeline.binds(agent):
-        return False
-    return gate.desk.review(decision.review).approvals_needed == 1
 
 
 def _how_to_approve(gate: Gate, decision: Decision) -> str:

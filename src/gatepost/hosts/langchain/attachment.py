@@ -5,7 +5,6 @@ from contextlib import suppress
 from types import FunctionType, MethodType
 from typing import Any
 
-from langchain_core.tools import BaseTool
 from langgraph.prebuilt import ToolNode
 from langgraph.pregel import Pregel
 
@@ -53,10 +52,6 @@ def guards_of_graph(graph: Graph) -> tuple[BaseGuard, ...]:
 
 def tool_nodes(graph: Graph) -> list[ToolNode]:
     return [node.bound for node in graph.nodes.values() if isinstance(node.bound, ToolNode)]
-
-
-def tool_named_by(key: object) -> str | None:
-    return key.name if isinstance(key, BaseTool) else key if isinstance(key, str) else None
 
 
 def given_name(graph: object) -> str:

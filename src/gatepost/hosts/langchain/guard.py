@@ -47,8 +47,9 @@ class Guard(HostGuard):
         return super().declarations(self._declared_graphs.get(id(agent)), tool)
 
     def _tool_named_by(self, key: object) -> str | None:
-        name: str | None = self._adapter().attachment.tool_named_by(key)
-        return name
+        from langchain_core.tools import BaseTool
+
+        return key.name if isinstance(key, BaseTool) else super()._tool_named_by(key)
 
     def _name_of(self, agent: object) -> str:
         attachment = self._adapter().attachment

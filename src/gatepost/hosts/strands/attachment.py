@@ -11,7 +11,6 @@ from strands.hooks import BaseHookEvent, BeforeToolCallEvent, HookRegistry
 from strands.interventions import InterventionHandler, Proceed
 from strands.multiagent import Swarm
 from strands.multiagent.graph import Graph
-from strands.types.tools import AgentTool
 
 from gatepost.hosts.strands import seam
 from gatepost.hosts.strands.guard import Guard
@@ -71,10 +70,6 @@ def hook_last(registry: HookRegistry, event: type[BaseHookEvent], callback: Call
 
 def session_of(team: Swarm | Graph) -> str:
     return getattr(team.session_manager, "session_id", None) or _attachment_of(team.hooks).session
-
-
-def tool_named_by(key: object) -> str | None:
-    return key.tool_name if isinstance(key, AgentTool) else key if isinstance(key, str) else None
 
 
 def given_name(agent: object) -> str:

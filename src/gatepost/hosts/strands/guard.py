@@ -30,8 +30,9 @@ class Guard(HostGuard):
         return handler
 
     def _tool_named_by(self, key: object) -> str | None:
-        name: str | None = self._adapter().attachment.tool_named_by(key)
-        return name
+        from strands.types.tools import AgentTool
+
+        return key.tool_name if isinstance(key, AgentTool) else super()._tool_named_by(key)
 
     def _name_of(self, agent: object) -> str:
         name: str = self._adapter().attachment.given_name(agent)
