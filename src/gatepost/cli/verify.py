@@ -5,7 +5,7 @@ import os
 from msgspec import to_builtins
 
 from gatepost.cli import office
-from gatepost.cli.output import say, say_json
+from gatepost.cli.output import complain, say, say_json
 from gatepost.model.errors import GatepostError, StoreError
 from gatepost.model.text import decoded
 from gatepost.model.wording import counted
@@ -19,8 +19,9 @@ def verify(bundle: str | None, *, checkpoint: str | None, key: str | None, json:
     if key is not None and (key.count("+") < 2 or os.path.exists(key)):
         key = _text_of(key)
     faults: list[Fault] = []
+    note = None if checkpoint is None else _text_of(checkpoint)
     try:
-        result = _verify_record(checkpoint, key) if bundle is None else _verify_bundle(bundle, checkpoint, key)
+        result = _verify_record(note, key) if bundle is None else _verify_bundle(bundle, note, key)
     except VerificationError as error:
         result, faults = error.checked, error.faults
     if json:
@@ -36,9 +37,9 @@ def verify(bundle: str | None, *, checkpoint: str | None, key: str | None, json:
     return 1 if faults else 0
 
 
-def _verify_record(checkpoint: str | None, key: str | None) -> Verified:
-    note = None if checkpoint is None else _text_of(checkpoint)
+def _verify_record(note: str | None, key: str | None) -> Verified:
     if server := office.remote():
+        complain("note: the server checks itself; to check it from here, run `gatepost export FILE` and verify that")
         return server.verify(checkpoint=note, key=key)
     try:
         record = Record()
@@ -50,9 +51,7 @@ def _verify_record(checkpoint: str | None, key: str | None) -> Verified:
         return record.verify(checkpoint=note, key=key)
 
 
-def _verify_bundle(bundle: str, checkpoint: str | None, key: str | None) -> Verified:
-    if checkpoint is not None:
-        raise GatepostError("--checkpoint is for the record itself; a bundle carries its own")
+def _verify_bundle(bundle: str, note: str | None, key: str | None) -> Verified:
     if key is None and (server := office.remote()):
         key = server.public_keys()[0]
     if key is None:
@@ -61,7 +60,7 @@ def _verify_bundle(bundle: str, checkpoint: str | None, key: str | None) -> Veri
                 key = record.public_keys()[0]
         except StoreError:
             raise GatepostError("give --key: the public key that `gatepost record key` prints") from None
-    return verify_bundle(bundle, key)
+    return verify_bundle(bundle, key, checkpoint=note)
 
 
 def _text_of(path: str) -> str:

@@ -15,7 +15,8 @@ from gatepost.record.history import Line, history, matcher_for, pages, values_of
 from gatepost.record.location import operators_recorder, place, what_is_missing
 from gatepost.record.moments import moment
 from gatepost.record.proof import bundle, damage, proving, sealing, signers
-from gatepost.record.proof.notes import BadNote, Checkpoint, PublicKey, split
+from gatepost.record.proof.extending import checkpoint_in
+from gatepost.record.proof.notes import BadNote, PublicKey
 from gatepost.record.proof.verdict import VerificationError, Verified
 from gatepost.record.proof.verifying import verify_store
 from gatepost.record.recorder import Recorder
@@ -27,9 +28,10 @@ Format = Literal["bundle", "jsonl", "csv", "html"]
 StrPath = str | os.PathLike[str]
 
 
-def verify_bundle(path: StrPath, key: str) -> Verified:
-    """Check a bundle or an archive with nothing but a public key. Raises `VerificationError`."""
-    return bundle.verify_bundle(os.fspath(path), _public_key(key))
+def verify_bundle(path: StrPath, key: str, *, checkpoint: str | None = None) -> Verified:
+    """Check a bundle or an archive with a public key, and that it extends `checkpoint`. Raises `VerificationError`."""
+    note = None if checkpoint is None else _checkpoint_note(checkpoint)
+    return bundle.verify_bundle(os.fspath(path), _public_key(key), note)
 
 
 class Record:
@@ -170,7 +172,7 @@ def _checkpoint_note(text: str) -> str:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     note = "\n".join([*lines[:3], "", *lines[3:], ""])
     try:
-        Checkpoint.parse(split(note)[0])
+        checkpoint_in(note)
     except BadNote as error:
         raise GatepostError(f"the checkpoint is not one that `gatepost record checkpoint` printed: {error}") from None
     return note

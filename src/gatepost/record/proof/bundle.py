@@ -3,16 +3,19 @@
 import gzip
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from hashlib import sha256
 from typing import IO, Literal, cast
 
 from msgspec import DecodeError, Struct, json
 
+from gatepost.model.errors import GatepostError
 from gatepost.record.blocks import readable
 from gatepost.record.entry import Gap
+from gatepost.record.proof.extending import checkpoint_in, fault_against
 from gatepost.record.proof.notes import BadNote, Checkpoint, PublicKey
 from gatepost.record.proof.signers import Head, Signers, opened
-from gatepost.record.proof.tree import is_included, leaf_hash
+from gatepost.record.proof.tree import is_included, leaf_hash, root_ending_with
 from gatepost.record.proof.verdict import MOST_FAULTS, Fault, VerificationError, Verified, changed_values, entry_fault
 
 FORMAT: Literal["gatepost bundle v1"] = "gatepost bundle v1"
@@ -60,12 +63,12 @@ class Manifest:
         return f"{FORMAT}\n{self._checkpoint}{self.count}\n{self._listed.hexdigest()}\n"
 
 
-def verify_bundle(path: str, trusted: PublicKey) -> Verified:
+def verify_bundle(path: str, trusted: PublicKey, kept_elsewhere: str | None = None) -> Verified:
     """Raises `VerificationError`, or `OSError` if the file cannot be opened."""
     result, faults = Verified(key_is_trusted=True), list[Fault]()
     with cast(IO[bytes], (gzip.open if path.lower().endswith(".gz") else open)(path, "rb")) as file:
         try:
-            _check(_lines(file), trusted, result, faults)
+            _check(_lines(file), trusted, kept_elsewhere, result, faults)
         except BadNote as error:
             faults.append(Fault("bad_bundle", f"the bundle does not hold: {error}"))
     if faults:
@@ -87,15 +90,22 @@ def _lines(file: IO[bytes]) -> Iterator[Header | Proven | Trailer]:
 
 
 def _check(
-    lines: Iterator[Header | Proven | Trailer], trusted: PublicKey, result: Verified, faults: list[Fault]
+    lines: Iterator[Header | Proven | Trailer],
+    trusted: PublicKey,
+    kept_elsewhere: str | None,
+    result: Verified,
+    faults: list[Fault],
 ) -> None:
     if not isinstance(header := next(lines, None), Header):
         raise BadNote("it does not begin with a header")
     head = opened(header.checkpoint, Signers(header.first_key, header.handovers), trusted)
     result.signed_by(head)
     manifest = Manifest(head.checkpoint)
+    earlier_size, last_then = checkpoint_in(kept_elsewhere).size if kept_elsewhere else None, None
     while isinstance(line := next(lines, None), Proven):
         manifest.add(line)
+        if line.seq == earlier_size:
+            last_then = line
         if (fault := _check_entry(line, head, result)) and len(faults) < MOST_FAULTS:
             faults.append(fault)
     if not isinstance(line, Trailer) or next(lines, None):
@@ -107,6 +117,24 @@ def _check(
         result.selection = json.decode(text.removeprefix(listed), type=dict[str, str])
     except DecodeError:
         raise BadNote("its manifest is malformed") from None
+    if kept_elsewhere and not faults:
+        if fault := fault_against(kept_elsewhere, head, partial(_had_root, head.checkpoint, last_then)):
+            faults.append(fault)
+        else:
+            result.extends = earlier_size
+
+
+def _had_root(own: Checkpoint, last_then: Proven | None, earlier: Checkpoint) -> bool:
+    """`last_then` is the last entry under the earlier checkpoint, already proven to be under the bundle's own."""
+    if earlier.size in (0, own.size):
+        return earlier.root == (own.root if earlier.size else sha256().digest())
+    if last_then is None:
+        raise GatepostError(
+            f"the bundle lacks entry {earlier.size}, the last under the checkpoint given, so the two cannot be "
+            "compared; export every entry, or all since before that checkpoint"
+        )
+    leaf = leaf_hash(last_then.entry.encode())
+    return root_ending_with(leaf, earlier.size - 1, own.size, last_then.proof) == earlier.root
 
 
 def _check_entry(line: Proven, head: Head, result: Verified) -> Fault | None:

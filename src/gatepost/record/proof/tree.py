@@ -132,3 +132,18 @@ def is_included(leaf: bytes, index: int, size: int, proof: Sequence[bytes], root
             leaf = node_hash(leaf, sibling)
         index, last = index >> 1, last >> 1
     return not last and leaf == root
+
+
+def root_ending_with(leaf: bytes, index: int, size: int, proof: Sequence[bytes]) -> bytes:
+    """The root that the tree had when this leaf was its last: the proof's left siblings cover every earlier leaf."""
+    on_the_left, start, end = [], 0, size
+    for sibling in reversed(proof):
+        middle = start + _split(end - start)
+        if index < middle:
+            end = middle
+        else:
+            on_the_left.append(sibling)
+            start = middle
+    for sibling in reversed(on_the_left):
+        leaf = node_hash(sibling, leaf)
+    return leaf

@@ -7,7 +7,8 @@ from itertools import islice
 from gatepost.model.errors import StoreError
 from gatepost.record.blocks import block_of, block_rows, readable
 from gatepost.record.entry import Changed, Completed, Gap
-from gatepost.record.proof.notes import BadNote, Checkpoint, PublicKey, split
+from gatepost.record.proof.extending import checkpoint_in, fault_against
+from gatepost.record.proof.notes import BadNote, Checkpoint, PublicKey
 from gatepost.record.proof.signers import Head, head_of
 from gatepost.record.proof.stored import Reader, leaves_between, stored_tree, voids_between
 from gatepost.record.proof.tree import TILE_WIDTH, VOID, BrokenTree, Tree, hash_at, leaf_hash
@@ -103,21 +104,10 @@ class _Audit:
         self.faults += [entry_fault("void", seq, said) for seq in islice(voids, MOST_FAULTS)]
 
     def check_extends(self, head: Head | None, note: str) -> None:
-        text = split(note)[0]
-        earlier = Checkpoint.parse(text)
-        if head is None or earlier.origin != head.checkpoint.origin:
-            message = f"the checkpoint given is of {earlier.origin}, and this record is not: it was replaced"
-            self.faults.append(Fault("rewritten", message))
-        elif earlier.size > head.checkpoint.size:
-            said = "cut off, or unsealed again, since the checkpoint given"
-            self.faults.append(entry_fault("cut", head.checkpoint.size + 1, said, earlier.size))
-        elif not has_root(stored_tree(self._recorder), earlier):
-            message = f"the first {earlier.size} entries are not those of the checkpoint given: they were rewritten"
-            self.faults.append(Fault("rewritten", message))
-        elif not any(_has_signed(key, note) for key in head.keys):
-            self.faults.append(Fault("other_key", "the checkpoint given is not signed by any key of this record"))
+        if fault := fault_against(note, head, lambda earlier: has_root(stored_tree(self._recorder), earlier)):
+            self.faults.append(fault)
         else:
-            self.result.extends = earlier.size
+            self.result.extends = checkpoint_in(note).size
 
     def _check_block(self, rows: list[Row], leaves: bytes) -> None:
         result, mac = self.result, self._recorder.key.mac
@@ -175,11 +165,3 @@ class _Audit:
     def _add(self, fault: Fault) -> None:
         if len(self.faults) < MOST_FAULTS:
             self.faults.append(fault)
-
-
-def _has_signed(key: PublicKey, note: str) -> bool:
-    try:
-        key.open(note)
-    except BadNote:
-        return False
-    return True
