@@ -1,7 +1,8 @@
 """`gatepost keys` and `gatepost users`. They work on the store, whether or not a server runs."""
 
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from getpass import getpass
 
 from msgspec import to_builtins
@@ -24,14 +25,14 @@ with needs("server", "managing a server's keys and users"):
 def create_key(
     name: str, role: str, agents: tuple[str, ...], *, database: str | None, by: str | None, json: bool
 ) -> int:
-    with _opened(database) as recorder:
+    with _opened("keys", database) as recorder:
         made = keys.create(recorder, name, role, agents, by=person(by))
     print(encode(made).decode() if json else made.key)  # The one place where a secret is not masked.
     return 0
 
 
 def list_keys(*, all: bool, database: str | None, json: bool) -> int:
-    with _opened(database) as recorder:
+    with _opened("keys", database) as recorder:
         found = [key for key in keys.listed(recorder) if all or not key.revoked]
     for key in found:
         if json:
@@ -46,7 +47,7 @@ def list_keys(*, all: bool, database: str | None, json: bool) -> int:
 
 
 def revoke_key(id_or_name: str, *, database: str | None, by: str | None, json: bool) -> int:
-    with _opened(database) as recorder:
+    with _opened("keys", database) as recorder:
         revoked = keys.revoke(recorder, id_or_name, by=person(by))
     if json:
         for key in revoked:
@@ -58,13 +59,13 @@ def revoke_key(id_or_name: str, *, database: str | None, by: str | None, json: b
 
 def add_user(name: str, role: str, *, database: str | None, by: str | None, json: bool) -> int:
     name, role = local_name(name), person_role(role)
-    with _opened(database) as recorder:
+    with _opened("users", database) as recorder:
         user = accounts.add(recorder, name, role, _new_password_hash(), by=person(by))
     return _report(user, f"Added {user.name} as {user.role}.", json)
 
 
 def list_users(*, database: str | None, json: bool) -> int:
-    with _opened(database) as recorder:
+    with _opened("users", database) as recorder:
         found = accounts.listed(recorder)
     for user in found:
         _report(user, f"{user.role:8}  {user.name}", json)
@@ -74,25 +75,34 @@ def list_users(*, database: str | None, json: bool) -> int:
 
 
 def remove_user(name: str, *, database: str | None, by: str | None, json: bool) -> int:
-    with _opened(database) as recorder:
+    with _opened("users", database) as recorder:
         user = accounts.remove(recorder, name, by=person(by))
     return _report(user, f"Removed {user.name}.", json)
 
 
 def set_password(name: str, *, database: str | None, by: str | None, json: bool) -> int:
-    with _opened(database) as recorder:
+    with _opened("users", database) as recorder:
         user = accounts.set_password(recorder, name, _new_password_hash(), by=person(by))
     return _report(user, f"Changed the password of {user.name}.", json)
 
 
 def set_role(name: str, role: str, *, database: str | None, by: str | None, json: bool) -> int:
-    with _opened(database) as recorder:
+    with _opened("users", database) as recorder:
         user = accounts.set_role(recorder, name, role, by=person(by))
     return _report(user, f"The role of {user.name} is now {user.role}.", json)
 
 
-def _opened(database: str | None) -> closing[Recorder]:
-    return closing(Recorder(state_folder(), database)) if database else state.opened()
+@contextmanager
+def _opened(command: str, database: str | None) -> Iterator[Recorder]:
+    with closing(Recorder(state_folder(), database)) if database else state.opened() as recorder:
+        # A server's own machine may name it too. Elsewhere, a key would be made that no server knows.
+        if not database and state.names_a_server() and not (state.folder_is_used() and _is_a_servers(recorder)):
+            state.refuse_a_server(command)
+        yield recorder
+
+
+def _is_a_servers(recorder: Recorder) -> bool:
+    return bool(keys.listed(recorder) or accounts.listed(recorder))
 
 
 def _new_password_hash() -> str:

@@ -24,9 +24,13 @@ def server() -> Address | None:
     return None if location.database_url() else server_from_environment()
 
 
+def names_a_server() -> bool:
+    return bool(os.environ.get(URL, "").strip()) and not location.database_url()
+
+
 def refuse_a_server(command: str) -> None:
     """For a command that a server has no route for, and that must not quietly use another store."""
-    if os.environ.get(URL, "").strip() and not location.database_url():
+    if names_a_server():
         raise GatepostError(
             f"`gatepost {command}` works on the store itself, and {URL} names a server: set GATEPOST_DATABASE_URL to "
             f"its database, or run this where its store is, with {URL} unset"

@@ -123,7 +123,7 @@ def open_request(
         entry=entry.id,
         kept=entry.kept,
     )
-    store.reviews.add(request.id, ticket, request.state, request.expires, json.encode(request))
+    store.reviews.add(request.id, ticket, request.state, request.opened, request.expires, json.encode(request))
     return request
 
 

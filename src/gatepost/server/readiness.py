@@ -12,6 +12,7 @@ from gatepost.server.service import Service
 from gatepost.server.settings import Settings
 from gatepost.store.accounts import Accounts
 from gatepost.store.api_keys import has_keys
+from gatepost.store.frozen import moved_to
 
 _PATIENCE_SECONDS = 2
 _RETRY_SECONDS = 1
@@ -52,12 +53,15 @@ async def _announce(service: Service) -> None:
 
 def _ask(recorder: Recorder, _: None) -> bool:
     with recorder.reading() as store:
+        if target := moved_to(store.database):
+            raise StoreError(f"this store has moved to {target}: start the server with GATEPOST_DATABASE_URL")
         return has_keys(store)
 
 
 def _advise(recorder: Recorder, settings: Settings) -> None:
+    any_key = _ask(recorder, None)
     with recorder.reading() as store:
-        any_account, any_key = Accounts(store.database).all(), has_keys(store)
+        any_account = Accounts(store.database).all()
     log.info("ready", extra={"fields": {"store": "postgresql" if settings.database else "sqlite"}})
     if not any_account and not settings.oidc:
         advice = "nobody can sign in yet; run `gatepost users add NAME --role admin`"

@@ -40,11 +40,6 @@ class ApiKeys(Table):
         self._execute("UPDATE api_keys SET revoked = ? WHERE id = ?", (time, key_id))
 
 
-def agents_with_keys(store: Store) -> set[str]:
-    """Every agent that some live key may act as."""
-    return {agent for key in ApiKeys(store.database).live() for agent in key.agents}
-
-
 def has_keys(store: Store) -> bool:
     """Whether any key is live, whatever its role."""
     return bool(store.database.query("SELECT 1 FROM api_keys WHERE revoked IS NULL LIMIT 1"))

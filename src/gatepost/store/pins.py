@@ -24,5 +24,8 @@ class Pins(Table):
     def by_subject(self, subject: bytes) -> list[Row]:
         return self._query(f"{_SELECT} WHERE subject = ? ORDER BY time", (subject,))
 
+    def count(self, state: str) -> int:
+        return int(self._query("SELECT COUNT(*) FROM pins WHERE state = ?", (state,))[0][0])
+
     def by_state(self, state: str) -> list[Row]:
         return self._query(f"{_SELECT} WHERE state = ? ORDER BY time", (state,))

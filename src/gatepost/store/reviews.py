@@ -10,9 +10,9 @@ _SELECT = "SELECT body, state, expires FROM reviews"
 class Reviews(Table):
     """Each query gives rows of `body`, `state` and `expires`."""
 
-    def add(self, review_id: str, ticket: bytes, state: str, expires: int, body: bytes) -> None:
-        statement = "INSERT INTO reviews (id, ticket, state, expires, body) VALUES (?, ?, ?, ?, ?)"
-        self._execute(statement, (review_id, ticket, state, expires, body))
+    def add(self, review_id: str, ticket: bytes, state: str, opened: int, expires: int, body: bytes) -> None:
+        statement = "INSERT INTO reviews (id, ticket, state, opened, expires, body) VALUES (?, ?, ?, ?, ?, ?)"
+        self._execute(statement, (review_id, ticket, state, opened, expires, body))
 
     def update(self, review_id: str, state: str, expires: int, body: bytes) -> None:
         statement = "UPDATE reviews SET state = ?, expires = ?, body = ? WHERE id = ?"

@@ -2,11 +2,12 @@
 
 from gatepost.model.errors import StoreError
 from gatepost.store.database import Database
-from gatepost.store.migrations import access, catalog, gate, policies
+from gatepost.store.migrations import access, catalog, gate, policies, review_history
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     gate.STATEMENTS,
     (*access.STATEMENTS, *policies.STATEMENTS, *catalog.STATEMENTS),
+    review_history.STATEMENTS,
 )
 
 

@@ -8,7 +8,7 @@ from server_support import Server
 from gatepost.read.secrets import mask_secrets
 from gatepost.record.history import history
 from gatepost.server.access import keys
-from gatepost.store.api_keys import agents_with_keys, has_keys
+from gatepost.store.api_keys import has_keys
 
 
 def status(server, key):
@@ -30,6 +30,19 @@ def test_the_command_makes_keys_before_and_while_a_server_runs(gatepost, state_h
         later["id"]
     ]
     assert "lead (also a, b)" in gatepost("keys", "list", "--all", *chosen).out
+
+
+def test_no_key_is_made_here_for_a_server_that_is_elsewhere(gatepost, state_home, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("GATEPOST_URL", "https://gate.invalid")
+        for words in (["keys", "create", "coder", "--role", "agent"], ["users", "list"]):
+            refused = gatepost(*words)
+            assert (refused.status, refused.out) == (2, "")
+            assert "GATEPOST_URL names a server" in refused.err
+    assert not state_home.exists()
+    gatepost("keys", "create", "first", "--role", "agent")
+    monkeypatch.setenv("GATEPOST_URL", "https://gate.invalid")
+    assert gatepost("keys", "create", "second", "--role", "agent").status == 0
 
 
 @pytest.mark.parametrize(
@@ -67,14 +80,14 @@ def test_a_revoked_key_fails_on_the_next_call_to_any_replica_and_its_successor_w
     ]
 
 
-def test_the_store_says_which_agents_have_keys(server):
+def test_a_revoked_key_does_not_count_as_having_one(server):
     recorder = server.recorder()
+    server.key("gone")
     with recorder.reading() as store:
-        assert (has_keys(store), agents_with_keys(store)) == (False, set())
-    server.key("lead", agents=["helper"]), server.key("gone"), server.key("ann", "admin")
+        assert has_keys(store)
     keys.revoke(recorder, "gone", by="tester")
     with recorder.reading() as store:
-        assert (has_keys(store), agents_with_keys(store)) == (True, {"lead", "helper"})
+        assert not has_keys(store)
 
 
 def test_a_key_is_not_stored_and_is_masked(sqlite_server):

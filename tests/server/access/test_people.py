@@ -130,9 +130,9 @@ def test_a_person_changes_their_password_and_their_other_sessions_end(server):
         (PASSWORD, new, "", 400),
         (PASSWORD, "a", "a", 400),
     ]:
-        assert own.post("/password", data={"current": current, "new": given, "again": again}).status_code == status
+        assert own.post("/account", data={"current": current, "new": given, "again": again}).status_code == status
     assert is_in(other)
-    assert own.post("/password", data={"current": PASSWORD, "new": new, "again": new}).status_code == 303
+    assert own.post("/account", data={"current": PASSWORD, "new": new, "again": new}).status_code == 303
     assert (is_in(own), is_in(other)) == (True, False)
     assert [sign_in(other, password=each).status_code for each in (PASSWORD, new)] == [401, 303]
 
@@ -167,3 +167,11 @@ def test_strangers_do_not_lock_out_a_browser_that_has_signed_in(server_dir, monk
         assert guesses == [401, 401, 401, 429]
         assert sign_in(bobs).status_code == 429
         assert sign_in(own).status_code == 303
+
+
+def test_signing_in_where_the_cookie_would_be_dropped_says_where_to_go(server_dir):
+    with Server(server_dir, public_url="https://gate.example.com") as server:
+        form = {"name": "ann", "password": server.user("ann")}
+        plain = {"Host": "192.0.2.1:8470", "Origin": "http://192.0.2.1:8470"}
+        assert "sign in at https://gate.example.com" in server.http().post("/sign-in", data=form, headers=plain).text
+        assert server.http().post("/sign-in", data=form, headers={"Origin": server.url}).status_code == 303

@@ -15,7 +15,8 @@ TABLE = [
     (
         ANYONE,
         """
-        GET /healthz, GET /readyz, GET /openapi.json, GET /static/{file_path}, HEAD /static/{file_path}
+        GET /healthz, HEAD /healthz, GET /readyz, HEAD /readyz
+        GET /openapi.json, GET /static/{file_path}, HEAD /static/{file_path}
         GET /sign-in, POST /sign-in, GET /oidc/start, GET /oidc/callback
         """,
     ),
@@ -38,7 +39,7 @@ TABLE = [
         GET /, GET /news, GET /history, GET /requests/{request_id}, GET /tools, GET /tools/{pin_id}
         GET /overview, GET /delegation, GET /halts
         GET /record, GET /record/{seq}, GET /cases, GET /cases/{case}, GET /integrity
-        GET /account, GET /password, POST /password, POST /sign-out
+        GET /policy, GET /policy/{number}, GET /account, POST /account, POST /sign-out
         """,
     ),
     (
@@ -65,7 +66,7 @@ TABLE = [
         PUT /v1/policy, POST /v1/grants/renew, POST /v1/record/erase
         GET /keys, POST /keys, POST /keys/{key_id}/revoke
         GET /people, POST /people, POST /people/password, POST /people/remove, POST /people/role
-        GET /policy, POST /policy, GET /policy/{number}, POST /delegation/renew
+        POST /policy, POST /delegation/renew
         """,
     ),
 ]

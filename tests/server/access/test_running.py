@@ -12,6 +12,7 @@ from server_support import PASSWORD, Server, ServerProcess, wait_until
 
 from gatepost.cli import serve
 from gatepost.cli.commands.server import ServeOptions
+from gatepost.record.moving import move
 from gatepost.server.access import keys
 from gatepost.server.settings import Oidc, Settings
 
@@ -187,3 +188,12 @@ def test_the_environment_sets_a_server_up(gatepost, monkeypatch):
     assert (settings.public_url, settings.trusted_proxies) == ("https://gate.example", ("10.0.0.0/8", "::1/128"))
     assert settings.oidc == Oidc(issuer="https://id.invalid", client_id="gate", client_secret="secret", roles=roles)
     assert settings.policy_file == "fleet.toml"
+
+
+def test_a_server_on_a_store_that_has_moved_is_not_ready(sqlite_server, postgres_url):
+    stranger = sqlite_server.http()
+    sqlite_server.key("coder")
+    assert [stranger.head(path).status_code for path in ("/healthz", "/readyz")] == [200, 200]
+    move(sqlite_server.settings.state_dir, postgres_url)
+    wait_until(lambda: stranger.get("/readyz").status_code == 503)
+    assert [stranger.head(path).status_code for path in ("/healthz", "/readyz")] == [200, 503]

@@ -29,3 +29,10 @@ def test_full_answers_fit_the_spec(server, gate_on):
         schema = spec["paths"][path][method]["responses"]["200"]["content"]["application/json"]["schema"]
         validator = Draft202012Validator({**schema, "components": spec["components"]})
         assert [f"{path} {error.json_path}" for error in validator.iter_errors(answer.json())] == []
+
+
+def test_the_spec_says_that_no_body_takes_other_keys(sqlite_server):
+    spec = sqlite_server.http().get("/openapi.json").json()
+    bodies = [each["requestBody"] for path in spec["paths"].values() for each in path.values() if "requestBody" in each]
+    names = {body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2] for body in bodies}
+    assert {spec["components"]["schemas"][name].get("additionalProperties") for name in names} == {False}

@@ -151,3 +151,24 @@ def test_who_may_change_what(sqlite_server):
                 role: http.request(method, f"/v1/{path}", json={}).status_code for role, http in clients.items()
             }
             assert {role for role, status in statuses.items() if status != 403} == roles, path
+
+
+def test_past_requests_are_in_one_order_across_pages(server, gate_on, clock):
+    gate, http, held = gate_on(), server.http("reviewer"), []
+    for number, answer in enumerate(["reject", "approve"] * 3):
+        held.append(gate.check(*DROP, agent=f"agent-{number}").review)
+        http.post(f"/v1/reviews/{held[-1]}/{answer}", json={})
+        clock(1)
+    pages = [http.get("/v1/reviews?state=past&limit=2").json()]
+    while after := pages[-1]["next"]:
+        pages.append(http.get(f"/v1/reviews?state=past&limit=2&after={after}").json())
+    assert [each for page in pages for each in ids(page)] == held[::-1]
+
+
+@pytest.mark.parametrize("path", ["/v1/record", "/v1/record/export"])
+def test_a_misspelt_filter_does_not_select_everything(sqlite_server, path):
+    auditor = sqlite_server.http("auditor")
+    for query, cause in [("agnet=clerk", "did you mean 'agent'"), ("tool=a&tool=b", "more than once")]:
+        refused = auditor.get(f"{path}?{query}")
+        assert refused.status_code == 400
+        assert cause in refused.json()["message"]

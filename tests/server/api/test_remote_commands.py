@@ -107,4 +107,3 @@ def test_other_commands_refuse_a_server(gatepost, project, monkeypatch, dead_pro
         status, _, err = gatepost(*command.split())
         assert status == 2 and "works on the store itself" in err, command
     assert "cannot be reached" in gatepost("halt").err and not state_home.exists()
-    assert gatepost("keys", "create", "dana", "--role", "admin").status == 0

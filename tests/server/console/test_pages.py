@@ -4,9 +4,10 @@ import html
 import re
 
 import pytest
+from record_support import loan_case
 from server_support import PASSWORD
 
-from gatepost import Authority, Gate
+from gatepost import Authority
 from gatepost.server.console import queues
 from gatepost.server.console.showing import revealed
 from gatepost.server.fleet import policies
@@ -16,8 +17,13 @@ BROWSER = {"Accept": "text/html"}
 
 
 @pytest.fixture
-def admin(sqlite_server):
-    return sqlite_server.signed_in("chief", "admin")
+def admin(server):
+    return server.signed_in("chief", "admin")
+
+
+@pytest.fixture
+def gate(gate_on):
+    return gate_on(policy={"reviews": {"two_people": ["pay"]}})
 
 
 def words(reply):
@@ -36,18 +42,34 @@ def test_every_page_opens_on_an_empty_store(server):
         assert client.get(path).status_code == 200, path
 
 
+def test_every_link_opens_on_a_store_with_data(server, gate, admin):
+    loan_case(gate, "APP-1")
+    gate.grant("lead", Authority(tools=["pay"], max_calls=5)).check("pay", {})
+    gate.desk.approve(hold(gate).review, by="colleague")
+    hold(gate, "git push --force origin main")
+    for text in ("Old.", "New."):
+        ServerPins(gate.recorder, ["desk"], "desk").see("tool", [("find", {"description": text})])
+    seen, waiting = set(), {"/"}
+    while waiting:
+        seen.add(path := waiting.pop())
+        page = admin.get(path)
+        assert page.status_code == 200, path
+        waiting |= set(map(html.unescape, re.findall(r'href="(/(?!static/)[^"#]*)', page.text))) - seen
+    assert {"requests", "record", "cases", "tools"} <= {path.split("/")[1] for path in seen if path.count("/") == 2}
+
+
 @pytest.mark.parametrize(
     ("role", "forms"),
     [
         ("auditor", {"/sign-out", "/integrity"}),
         ("reviewer", {"/sign-out", "/requests", "/halts", "/delegation"}),
-        ("admin", {"/sign-out", "/integrity", "/requests", "/halts", "/delegation"}),
+        ("admin", {"/sign-out", "/integrity", "/requests", "/halts", "/delegation", "/policy"}),
     ],
 )
-def test_a_role_sees_only_what_it_can_do(sqlite_server, gate, role, forms):
+def test_a_role_sees_only_what_it_can_do(server, gate, role, forms):
     gate.grant("lead", Authority(tools=["pay"]))
-    client, paths = sqlite_server.signed_in("someone", role), [f"/requests/{hold(gate).review}", "/record"]
-    text = "".join(client.get(path).text for path in [*paths, "/halts", "/delegation", "/integrity"])
+    client, paths = server.signed_in("someone", role), [f"/requests/{hold(gate).review}", "/record"]
+    text = "".join(client.get(path).text for path in [*paths, "/halts", "/delegation", "/integrity", "/policy"])
     assert set(re.findall(r'method="post" action="(/[\w-]+)', text)) == forms
     assert {client.get(path).status_code for path in set(re.findall(r'href="(/\w*)[?"]', text))} == {200}
 
@@ -79,13 +101,10 @@ def test_a_link_cannot_make_a_page_claim_an_answer(gate, admin):
     assert "anything" not in admin.get("/", params={"done": "anything", "answered": "anything"}).text
 
 
-def test_samples_do_not_bury_a_waiting_call(gate, admin):
-    with Gate(
-        state_dir=gate.state_dir, policy={"envelope": {"clerk": {"sample": 1, "rule": [{"then": "auto"}]}}}
-    ) as own:
-        for number in range(queues.LISTED + 2):
-            sample = own.check("refund", {"number": number}, agent="clerk", enforce=True)
-            assert sample.allowed
+def test_samples_do_not_bury_a_waiting_call(gate, gate_on, admin):
+    own = gate_on(policy={"envelope": {"clerk": {"sample": 1, "rule": [{"then": "auto"}]}}})
+    for number in range(queues.LISTED + 2):
+        assert own.check("refund", {"number": number}, agent="clerk", enforce=True).allowed
     assert re.findall(r'data-request="(\w+)', admin.get("/").text) == []
     request = hold(gate).review
     assert re.findall(r'data-request="(\w+)', admin.get("/").text) == [request]
@@ -183,7 +202,7 @@ def test_verifying_shows_a_changed_record(gate, admin):
     assert "does not verify" in words(admin.post("/integrity", data={"checkpoint": ""}, follow_redirects=True))
 
 
-def test_a_bad_or_stale_policy_is_refused_and_its_text_kept(sqlite_server, admin):
+def test_a_bad_or_stale_policy_is_refused_and_its_text_kept(server, admin):
     def save(text, based_on):
         return admin.post("/policy", data={"text": text, "why": "Tighter", "based_on": based_on})
 
@@ -194,24 +213,35 @@ def test_a_bad_or_stale_policy_is_refused_and_its_text_kept(sqlite_server, admin
         assert f"{text}</textarea>" in refused.text
     assert save('[reviews]\napproval_ttl = "5m"\n', 1).status_code == 303
     assert '- approval_ttl = "1h" + approval_ttl = "5m"' in words(admin.get("/policy/2"))
-    with sqlite_server.recorder().reading() as store:
+    with server.recorder().reading() as store:
         assert [version.by for version in policies.versions(store)] == ["chief"] * 2
 
 
-def test_a_key_is_shown_once_and_can_be_revoked(sqlite_server, admin):
+def test_an_auditor_reads_any_version_of_the_policy(server, monkeypatch):
+    monkeypatch.setattr(policies, "LEASE_SECONDS", 0)
+    monkeypatch.setattr(policies, "MOST_VERSIONS_LISTED", 1)
+    for text in ("# One", "# Two", "# Three"):
+        policies.change(server.recorder(), text, "chief", "")
+    auditor = server.signed_in("someone", "auditor")
+    assert "Version 3 is in force # Three" in words(auditor.get("/policy"))
+    assert "- # One + # Two" in words(auditor.get("/policy/2"))
+    assert auditor.get(f"/policy/{10**30}").status_code == 404
+
+
+def test_a_key_is_shown_once_and_can_be_revoked(server, admin):
     key = re.search(r"gatepost_(\w+)_\w+", admin.post("/keys", data={"name": "billing", "role": "agent"}).text)
     assert key[0] not in admin.get("/keys").text
-    assert sqlite_server.http(key[0]).get("/v1/me").status_code == 200
+    assert server.http(key[0]).get("/v1/me").status_code == 200
     admin.post(f"/keys/{key[1]}/revoke")
-    assert sqlite_server.http(key[0]).get("/v1/me").status_code == 401
+    assert server.http(key[0]).get("/v1/me").status_code == 401
 
 
-def test_people_are_added_changed_and_removed(sqlite_server, admin):
+def test_people_are_added_changed_and_removed(server, admin):
     assert "A password has 12" in words(admin.post("/people", data={"name": "new", "role": "auditor", "password": "x"}))
     admin.post("/people", data={"name": "new", "role": "auditor", "password": "a first password"})
     admin.post("/people/role", data={"name": "new", "role": "reviewer"})
     admin.post("/people/password", data={"name": "new", "password": PASSWORD})
-    client = sqlite_server.http()
+    client = server.http()
     client.post("/sign-in", data={"name": "new", "password": PASSWORD})
     assert "with the role reviewer" in words(client.get("/account"))
     admin.post("/people/remove", data={"name": "new"})
@@ -220,8 +250,8 @@ def test_people_are_added_changed_and_removed(sqlite_server, admin):
 
 def test_changing_ones_own_password_says_how_it_went(admin):
     form = {"current": "a wrong one", "new": "another long one", "again": "another long one"}
-    assert "password is wrong" in words(admin.post("/password", data=form))
-    changed = admin.post("/password", data={**form, "current": PASSWORD}, follow_redirects=True)
+    assert "password is wrong" in words(admin.post("/account", data=form))
+    changed = admin.post("/account", data={**form, "current": PASSWORD}, follow_redirects=True)
     assert "The password is changed" in words(changed)
 
 

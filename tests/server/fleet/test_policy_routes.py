@@ -1,6 +1,7 @@
 import pytest
 from check_support import verdict
 from gate_support import LS
+from server_support import Server
 
 ONLY_SQL = '[authority.agent]\ntools = ["sql"]\n'
 
@@ -41,3 +42,21 @@ def test_a_bad_policy_changes_nothing(sqlite_server, body, word):
     assert answer.status_code == 400
     assert word in answer.json()["message"]
     assert admin.get("/v1/policy/versions").json() == []
+
+
+def test_a_file_in_the_working_folder_never_displaces_a_chosen_policy(server_dir, tmp_path, monkeypatch, caplog):
+    def in_force_after_a_start(found, **settings):
+        (tmp_path / "gatepost.toml").write_text(found)
+        with Server(server_dir, **settings) as server:
+            return server.http("auditor").get("/v1/policy").json()["text"]
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "fleet.toml").write_text(ONLY_SQL)
+    assert [in_force_after_a_start(text) for text in ("# One", "# Two")] == ["# One", "# Two"]
+    assert in_force_after_a_start("# Two", policy_file="fleet.toml") == ONLY_SQL
+    assert in_force_after_a_start("# A project's") == ONLY_SQL
+    assert "policy_not_taken" in caplog.messages
+    with Server(server_dir) as server:
+        server.http("admin").put("/v1/policy", json={"text": "# An admin's"})
+    assert in_force_after_a_start("# Three") == "# An admin's"
+    assert in_force_after_a_start("# Three", policy_file="gatepost.toml") == "# Three"

@@ -23,7 +23,7 @@ def require_same_origin(headers: Mapping[bytes, bytes], public_url: str | None) 
     else:
         is_ours = True
     if not is_ours:
-        raise Refusal(403, "csrf", "this request came from another site")
+        raise Refusal(403, "csrf", "this request came from another site; behind a proxy, the server needs --public-url")
 
 
 def require_token(session: str, headers: Mapping[bytes, bytes], body: bytes) -> None:

@@ -49,7 +49,9 @@ class Door:
             (self._agents if user.role == "agent" else self._people).take(user.name)
             if user.role not in roles:
                 allowed = " or ".join(sorted(roles)) or "nobody"
-                raise Refusal(403, "forbidden", f"this is for {allowed}, and your role is {user.role}")
+                raise Refusal(
+                    403, "forbidden", f"this needs the role {allowed}, and {user.name} has the role {user.role}"
+                )
         if "\0" in scope["path"] or b"%00" in scope["query_string"]:
             raise Refusal(400, "bad_request", "the address holds a NUL character")
         if scope["method"] in _ONLY_READING:
@@ -79,7 +81,7 @@ class Door:
             if user is None:
                 self._failures.take(sender)
         if user is None:
-            raise _unknown("this API key is unknown or revoked; `gatepost keys create` makes one")
+            raise _unknown("this API key is unknown or revoked; `gatepost keys create` on the server's store makes one")
         return user
 
     async def _by_session(self, scope: Any, session: str) -> Principal:

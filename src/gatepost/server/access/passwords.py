@@ -40,6 +40,10 @@ async def aside(work: Callable[[], T]) -> T:
     return await asyncio.get_running_loop().run_in_executor(_hashing, work)
 
 
+async def hashed_aside(password: str) -> str:
+    return await aside(lambda: hashed(password))
+
+
 @cache
 def _of_nobody() -> str:
     return hashed(secrets.token_hex())

@@ -1,4 +1,4 @@
-"""Signing in with a password, changing it, and signing out."""
+"""Signing in with a password, and signing out."""
 
 import re
 import secrets
@@ -8,7 +8,7 @@ from litestar import Request, Response, get, post
 from litestar.di import NamedDependency
 from litestar.response import Redirect, Template
 
-from gatepost.server.access import accounts, attempts, passwords, sessions
+from gatepost.server.access import attempts, sessions
 from gatepost.server.access.rates import sender_at
 from gatepost.server.access.roles import ANYONE, READERS
 from gatepost.server.edge import address_of
@@ -16,6 +16,7 @@ from gatepost.server.errors import Refusal
 from gatepost.server.logs import log
 from gatepost.server.metrics import SIGN_INS
 from gatepost.server.service import Service
+from gatepost.server.settings import Settings, is_private_channel
 from gatepost.store.accounts import Account
 
 AnyRequest = Request[Any, Any, Any]
@@ -35,7 +36,8 @@ async def sign_in(request: AnyRequest, service: NamedDependency[Service]) -> Res
     name, password, wanted = await _fields(request, "name", "password", "next")
     wanted = wanted or request.query_params.get("next", "")
     try:
-        account = await _owner(request, service, name, password)
+        _require_cookies_to_hold(request, service.settings)
+        account = await owner(request, service, name, password)
         return await let_in(request, service, account, wanted)
     except Refusal as refusal:
         return turned_away(request, service, wanted, refusal)
@@ -45,26 +47,6 @@ async def sign_in(request: AnyRequest, service: NamedDependency[Service]) -> Res
 async def sign_out(request: AnyRequest, service: NamedDependency[Service]) -> Redirect:
     await _end_session(request, service)
     return Redirect("/sign-in", status_code=303, cookies=[sessions.cookie(service.settings, "")])
-
-
-@get("/password", opt=READERS)
-async def password_page() -> Template:
-    return _password_form()
-
-
-@post("/password", opt=READERS)
-async def change_password(request: AnyRequest, service: NamedDependency[Service]) -> Response[Any]:
-    current, new, again = await _fields(request, "current", "new", "again")
-    name = request.user.name
-    try:
-        if new != again:
-            raise Refusal(400, "bad_request", "the two new passwords differ")
-        await _owner(request, service, name, current)
-        hashed = await passwords.aside(lambda: passwords.hashed(new))
-    except Refusal as refusal:
-        return _password_form(refusal)
-    await service.run(lambda recorder: accounts.set_password(recorder, name, hashed, by=name))
-    return await let_in(request, service, Account(name, request.user.role, hashed, None, 0), "/account?done=password")
 
 
 async def let_in(request: AnyRequest, service: Service, account: Account, wanted: str) -> Redirect:
@@ -88,7 +70,13 @@ def turned_away(request: AnyRequest, service: Service, wanted: str, refusal: Ref
 
 
 def form(service: Service, wanted: str, refusal: Refusal | None = None) -> Template:
-    return _page("sign_in.html", refusal, next=on_this_server(wanted), oidc=bool(service.settings.oidc))
+    context = {
+        "next": on_this_server(wanted),
+        "oidc": bool(service.settings.oidc),
+        "error": refusal and refusal.sentence,
+    }
+    status, headers = (refusal.status, refusal.headers) if refusal else (200, {})
+    return Template("sign_in.html", context=context, status_code=status, headers=headers)
 
 
 def count_attempt(request: AnyRequest) -> None:
@@ -99,24 +87,20 @@ def on_this_server(wanted: str) -> str:
     return wanted if _ON_THIS_SERVER.fullmatch(wanted) else "/"
 
 
-def _password_form(refusal: Refusal | None = None) -> Template:
-    return _page("password.html", refusal, shortest=passwords.SHORTEST)
-
-
-def _page(template: str, refusal: Refusal | None, **context: object) -> Template:
-    if refusal is None:
-        return Template(template, context={**context, "error": None})
-    context["error"] = refusal.sentence
-    return Template(template, context=context, status_code=refusal.status, headers=refusal.headers)
-
-
-async def _owner(request: AnyRequest, service: Service, name: str, password: str) -> Account:
+async def owner(request: AnyRequest, service: Service, name: str, password: str) -> Account:
     sender = sender_at(address_of(request.scope))
     device = request.cookies.get(sessions.cookie_name(service.settings, "device"), "")
     count_attempt(request)
     if account := await attempts.checked(service, name, password, sender, device):
         return account
     raise _wrong()
+
+
+def _require_cookies_to_hold(request: AnyRequest, settings: Settings) -> None:
+    """A browser drops a `Secure` cookie that comes over plain HTTP, and would show the form again without a word."""
+    origin = request.headers.get("origin", "")
+    if settings.is_https and origin.startswith("http:") and not is_private_channel(origin):
+        raise Refusal(400, "bad_request", f"this address is not HTTPS; sign in at {settings.url}")
 
 
 async def _end_session(request: AnyRequest, service: Service) -> None:
@@ -133,4 +117,4 @@ def _wrong() -> Refusal:
     return Refusal(401, "unauthorized", "the name or the password is wrong")
 
 
-ROUTES = [sign_in_page, sign_in, sign_out, password_page, change_password]
+ROUTES = [sign_in_page, sign_in, sign_out]

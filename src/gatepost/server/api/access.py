@@ -74,7 +74,7 @@ async def list_users(service: NamedDependency[Service]) -> list[UserView]:
 @post("/v1/users", opt=ADMINS, tags=["access"])
 async def add_user(request: Asker, service: NamedDependency[Service], data: JSONBody[NewUser]) -> UserView:
     """Add a local account."""
-    hashed = await passwords.aside(lambda: passwords.hashed(data.password))
+    hashed = await passwords.hashed_aside(data.password)
     return await service.run(
         lambda recorder: accounts.add(recorder, data.name, data.role, hashed, by=request.user.name)
     )
@@ -99,7 +99,7 @@ async def set_password(
     request: Asker, service: NamedDependency[Service], name: FromPath[str], data: JSONBody[NewPassword]
 ) -> UserView:
     """Set a new password, and end the account's sessions."""
-    hashed = await passwords.aside(lambda: passwords.hashed(data.password))
+    hashed = await passwords.hashed_aside(data.password)
     return await service.run(lambda recorder: accounts.set_password(recorder, name, hashed, by=request.user.name))
 
 

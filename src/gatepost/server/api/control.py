@@ -9,8 +9,6 @@ from litestar.params import JSONBody, QueryParameter
 from gatepost.gate.remote.views import AgentOrder, Changes, Delegations, GrantOrder, Halted
 from gatepost.model.errors import GatepostError
 from gatepost.oversight.desk import Desk
-from gatepost.oversight.doubts import doubt_about_halt
-from gatepost.record.recorder import Recorder
 from gatepost.server.access.roles import ADMINS, READERS, REVIEWERS, Principal
 from gatepost.server.catalog import standing
 from gatepost.server.service import Service
@@ -28,12 +26,7 @@ async def halt(
     service: NamedDependency[Service], request: Request[Principal, Any, Any], data: JSONBody[AgentOrder]
 ) -> Halted:
     """Refuse every call of an agent and its delegates, or with `*` of all agents."""
-
-    def work(recorder: Recorder) -> Halted:
-        changed = Desk(recorder).halt(agent := _named(data.agent), by=request.user.name, why=data.why)
-        return Halted(changed, doubt_about_halt(recorder, agent, "no agent has used this server yet"))
-
-    return await service.run(work)
+    return await service.run(lambda recorder: standing.halt(recorder, _named(data.agent), request.user.name, data.why))
 
 
 @post("/v1/halts/resume", opt=REVIEWERS, tags=["halts"], status_code=200)

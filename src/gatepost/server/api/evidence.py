@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from litestar import Request, get, post
-from litestar.di import NamedDependency, Provide
+from litestar.di import NamedDependency
 from litestar.openapi import ResponseSpec
 from litestar.params import FromQuery, JSONBody, QueryParameter, SkipValidation
 from litestar.response import Stream
@@ -21,7 +21,7 @@ from gatepost.record.evidence import Format, Record
 from gatepost.record.recorder import Recorder
 from gatepost.record.selection import Selection
 from gatepost.server.access.roles import ADMINS, AUDITORS, READERS, Principal
-from gatepost.server.api.parameters import selection_in_query
+from gatepost.server.api.parameters import selecting
 from gatepost.server.catalog import long_work, verification
 from gatepost.server.errors import Failure
 from gatepost.server.service import Service
@@ -36,7 +36,7 @@ _DOWNLOAD = "application/octet-stream"
     tags=["record"],
     media_type=_DOWNLOAD,
     responses={409: ResponseSpec(Failure, generate_examples=False, description="The record does not verify.")},
-    dependencies={"selection": Provide(selection_in_query)},
+    **selecting("format", "values"),
 )
 async def export_record(
     service: NamedDependency[Service],

@@ -1,7 +1,8 @@
 """Whether this replica is alive and ready, and its metrics."""
 
-from litestar import Response, get
+from litestar import Response, get, head
 from litestar.datastructures import State
+from litestar.types import Scope
 from msgspec import Struct
 from prometheus_client import generate_latest
 
@@ -28,10 +29,17 @@ async def ready(state: State) -> Health:
     return Health("ok")
 
 
+@head(["/healthz", "/readyz"], opt=ANYONE, include_in_schema=False)
+async def status_alone(state: State, scope: Scope) -> None:
+    """Many monitors ask with HEAD."""
+    if scope["path_template"] == "/readyz":
+        await state.readiness.require()
+
+
 @get("/metrics", opt=AUDITORS, media_type="text/plain")
 async def metrics() -> Response[str]:
     """This replica's metrics, for Prometheus."""
     return Response(generate_latest(REGISTRY).decode(), media_type=_PROMETHEUS_TEXT)
 
 
-ROUTES = [alive, ready, metrics]
+ROUTES = [alive, ready, status_alone, metrics]

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from gatepost.record.recorder import Recorder
 from gatepost.server.access.roles import ADMINS, READERS, Principal
+from gatepost.server.catalog import standing
 from gatepost.server.fleet import policies
 from gatepost.server.service import Service
 from gatepost.store.policies import Version
@@ -31,7 +32,7 @@ async def policy(service: NamedDependency[Service]) -> Version:
 @get("/v1/policy/versions", opt=READERS, tags=["policy"])
 async def versions(service: NamedDependency[Service]) -> list[Version]:
     """The newest 200, newest first, each with who made it."""
-    return await service.run(_versions)
+    return await service.run(standing.policy_versions)
 
 
 @put("/v1/policy", opt=ADMINS, tags=["policy"])
@@ -45,11 +46,6 @@ async def change(
 def _current(recorder: Recorder) -> Version:
     with recorder.reading() as store:
         return policies.current(store)
-
-
-def _versions(recorder: Recorder) -> list[Version]:
-    with recorder.reading() as store:
-        return policies.versions(store)
 
 
 ROUTES = [policy, versions, change]

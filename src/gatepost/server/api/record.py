@@ -3,18 +3,18 @@
 from typing import Annotated, Literal
 
 from litestar import get
-from litestar.di import NamedDependency, Provide
+from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery, QueryParameter, SkipValidation
 
 from gatepost.gate.remote.views import Cases, EntryWithValues, Found, Overview, Timeline
 from gatepost.record.selection import Selection
 from gatepost.server.access.roles import READERS
-from gatepost.server.api.parameters import Before, Limit, selection_in_query
+from gatepost.server.api.parameters import Before, Limit, selecting
 from gatepost.server.catalog import cases, overview, search
 from gatepost.server.service import Service
 
 
-@get("/v1/record", opt=READERS, tags=["record"], dependencies={"selection": Provide(selection_in_query)})
+@get("/v1/record", opt=READERS, tags=["record"], **selecting("before", "limit"))
 async def search_record(
     service: NamedDependency[Service],
     selection: NamedDependency[SkipValidation[Selection]],

@@ -24,7 +24,7 @@ async def list_reviews(
     after: Annotated[str | None, QueryParameter(max_length=100, description="The `next` of the page before.")] = None,
     limit: Limit = 50,
 ) -> Queue:
-    """Pending requests come in the order in which they expire. Any others come the other way round."""
+    """Pending requests come in the order in which they expire. Of any others, the last to open comes first."""
     return await service.run(lambda recorder: queue.queue(recorder, shown, after, limit))
 
 

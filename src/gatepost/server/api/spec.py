@@ -9,6 +9,7 @@ from litestar import Litestar, Response, get
 from litestar.di import Provide
 from litestar.openapi import OpenAPIConfig
 from litestar.routes import HTTPRoute
+from msgspec import Struct
 from msgspec.json import encode, schema_components
 
 from gatepost.server import api
@@ -51,9 +52,18 @@ def _spec() -> bytes:
             for method, (handler, _) in route.route_handler_map.items():
                 if operation := spec["paths"].get(route.path_format, {}).get(method.lower()):
                     _document(operation, method, handler.opt.get("roles", ()))
+                    if "requestBody" in operation:
+                        _close(spec, operation, handler.parsed_fn_signature.parameters["data"].annotation)
     spec["components"]["schemas"] |= schema_components([Failure])[1]
     spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     return encode(spec)
+
+
+def _close(spec: dict[str, Any], operation: dict[str, Any], body: type[Struct]) -> None:
+    """Litestar does not say that a body takes no other keys."""
+    if body.__struct_config__.forbid_unknown_fields:
+        name = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+        spec["components"]["schemas"][name]["additionalProperties"] = False
 
 
 def _document(operation: dict[str, Any], method: str, roles: Any) -> None:

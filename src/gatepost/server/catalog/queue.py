@@ -2,6 +2,7 @@
 
 import re
 from hashlib import sha256
+from itertools import chain
 from typing import Literal
 
 from gatepost.gate.remote.views import Queue, ReviewInContext, Waiting, with_kept
@@ -14,27 +15,29 @@ from gatepost.record.recorder import Recorder
 from gatepost.record.selection import session_of
 from gatepost.server.catalog.reader import Query, Reader
 from gatepost.server.catalog.terms import term
-from gatepost.store.database import Row
 from gatepost.store.grants import NEVER
+from gatepost.store.review_lists import FRONT, Place, ReviewLists
 from gatepost.store.store import Store
 
 Shown = Literal["pending", "approved", "rejected", "used", "closed", "expired", "past"]
 """A state, or with `past` any but `pending`."""
 
 STEPS_SHOWN = 30
-_WATCHED = 200
 _MOST_ASKINGS = 100
 
 
 def queue(recorder: Recorder, state: Shown = "pending", after: str | None = None, limit: int = 50) -> Queue:
-    """Pending requests come in the order in which they expire. Any others come the other way round."""
-    is_pending = state == "pending"
-    place = _place(after) if after is not None else (0 if is_pending else NEVER, "")
+    """Pending requests come in the order in which they expire. Of any others, the last to open comes first."""
+    place = None if after is None else _place(after)
     with recorder.reading() as store:
-        rows = [row for stored in _stored_as(state) for row in _page(store, *stored, place, is_pending, limit + 1)]
-        found = sorted(map(requests.from_row, rows), key=lambda each: (each.expires, each.id), reverse=not is_pending)
-        following = f"{found[limit - 1].expires}-{found[limit - 1].id}" if found[limit:] else None
-        return Queue([with_kept(store, request) for request in found[:limit]], following, _waiting(store))
+        lists = ReviewLists(store.database)
+        if state == "pending":
+            found = lists.pending(now(), limit + 1, after=place or FRONT)
+        else:
+            pages = (lists.past(*stored, place or (NEVER, ""), limit + 1) for stored in _stored_as(state))
+            found = sorted(chain(*pages), reverse=True)
+        following = "{}-{}".format(*found[limit - 1][0]) if found[limit:] else None
+        return Queue([with_kept(store, requests.from_row(row)) for _, row in found[:limit]], following, _waiting(store))
 
 
 def waiting(recorder: Recorder) -> Waiting:
@@ -49,40 +52,25 @@ def review(recorder: Recorder, request_id: str) -> ReviewInContext:
         return ReviewInContext(with_kept(store, request), steps, has_earlier)
 
 
-def _stored_as(state: Shown) -> list[tuple[str, int, int]]:
+def _stored_as(state: Shown) -> list[tuple[str, tuple[int, int]]]:
     """Stored states, each with the range in which it expires."""
     time = now()
-    ranges: dict[str, list[tuple[str, int, int]]] = {
-        "approved": [("approved", time + 1, NEVER)],
-        "expired": [("pending", 0, time), ("approved", 0, time)],
-        **{ended: [(ended, 0, NEVER)] for ended in ("rejected", "used", "closed")},
+    ranges: dict[str, list[tuple[str, tuple[int, int]]]] = {
+        "approved": [("approved", (time + 1, NEVER))],
+        "expired": [("pending", (0, time)), ("approved", (0, time))],
+        **{ended: [(ended, (0, NEVER))] for ended in ("rejected", "used", "closed")},
     }
-    if state == "past":
-        return [each for some in ranges.values() for each in some]
-    return ranges.get(state, [("pending", time + 1, NEVER)])
+    return list(chain(*ranges.values())) if state == "past" else ranges[state]
 
 
-def _place(after: str) -> tuple[int, str]:
+def _place(after: str) -> Place:
     if not (found := re.fullmatch(r"([0-9]{1,18})-([0-9a-f]{1,64})", after)):
         raise GatepostError(f"{after!r} is not a place in the queue; give the `next` of the page before")
     return int(found[1]), found[2]
 
 
-def _page(store: Store, state: str, low: int, high: int, place: tuple[int, str], rising: bool, count: int) -> list[Row]:
-    low, high = (max(low, place[0]), high) if rising else (low, min(high, place[0]))
-    beyond, order = (">", "") if rising else ("<", " DESC")
-    return store.database.query(
-        "SELECT body, state, expires FROM reviews WHERE state = ? AND expires BETWEEN ? AND ? "
-        f"AND (expires <> ? OR id {beyond} ?) ORDER BY expires{order}, id{order} LIMIT ?",
-        (state, low, high, *place, count),
-    )
-
-
 def _waiting(store: Store) -> Waiting:
-    pending = "FROM reviews WHERE state = 'pending' AND expires > ?"
-    # The first of two approvals changes nothing but the body.
-    front = f"SELECT SUM(size) FROM (SELECT LENGTH(body) AS size {pending} ORDER BY expires LIMIT {_WATCHED}) AS front"
-    row = store.database.query(f"SELECT COUNT(*), SUM(expires / 1000), ({front}) {pending}", (time := now(), time))[0]
+    row = ReviewLists(store.database).pending_figures(now())
     return Waiting(row[0], sha256(ascii(row).encode()).hexdigest()[:16])
 
 

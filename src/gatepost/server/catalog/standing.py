@@ -1,15 +1,18 @@
-"""What stands now: grants, halts and pins."""
+"""What stands now: grants, halts, pins and the policy."""
 
 from collections.abc import Iterable
 from functools import partial
 
 from gatepost.authority.tree import tree
-from gatepost.gate.remote.views import Delegations, PinVersions
+from gatepost.gate.remote.views import Delegations, Halted, PinVersions
 from gatepost.oversight.desk import Desk
+from gatepost.oversight.doubts import doubt_about_halt
 from gatepost.record.entry import now
 from gatepost.record.recorder import Recorder
+from gatepost.server.fleet import policies
 from gatepost.store.grants import NEVER, Ending, GrantRow
 from gatepost.store.halts import Halt
+from gatepost.store.policies import Version
 from gatepost.store.store import Store
 from gatepost.vet.definitions import pins as pinning
 from gatepost.vet.definitions.pins import Pin, State
@@ -30,6 +33,16 @@ def delegations(recorder: Recorder, fold: bool = True) -> Delegations:
 def halts(recorder: Recorder) -> list[Halt]:
     """Oldest first."""
     return sorted(Desk(recorder).halts(), key=lambda each: each.time)
+
+
+def halt(recorder: Recorder, agent: str, by: str, why: str) -> Halted:
+    changed = Desk(recorder).halt(agent, by=by, why=why)
+    return Halted(changed, doubt_about_halt(recorder, agent, "no agent has used this server yet"))
+
+
+def policy_versions(recorder: Recorder) -> list[Version]:
+    with recorder.reading() as store:
+        return policies.versions(store)
 
 
 def pins(recorder: Recorder, states: Iterable[State] = ("held",)) -> list[Pin]:

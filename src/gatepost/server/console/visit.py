@@ -66,7 +66,8 @@ class Visit:
         }
         render = ENVIRONMENT.get_template(template).render
         text = await self.run(lambda recorder: render(shared | values, status=_status(recorder)))
-        return Response(text, media_type=MediaType.HTML, status_code=refusal.status if refusal else 200)
+        status, headers = (refusal.status, refusal.headers) if refusal else (200, {})
+        return Response(text, media_type=MediaType.HTML, status_code=status, headers=headers)
 
 
 def see(path: str, **query: str) -> Page:
@@ -76,4 +77,4 @@ def see(path: str, **query: str) -> Page:
 def _status(recorder: Recorder) -> Status:
     with recorder.reading() as store:
         halts = sorted(store.halts.all(), key=lambda halt: halt.time)
-        return Status(halts, queues.count(store, False), len(store.pins.by_state("held")))
+        return Status(halts, queues.count(store, False), store.pins.count("held"))

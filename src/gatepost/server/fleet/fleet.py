@@ -55,7 +55,7 @@ class Fleet:
 
     def _look_up(self, recorder: Recorder, _: None) -> Edition:
         """No call is decided before the file is in the store, which may be away at the start."""
-        if (text := self._from_file) is not None:
-            policies.take_from_file(recorder, text)
+        if (file := self._from_file) is not None:
+            policies.take_from_file(recorder, file)
             self._from_file = None
         return policies.in_force(recorder)

@@ -5,6 +5,7 @@ import time
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from gatepost.gate.remote.charter import Charter
 from gatepost.model.errors import OversightError, PolicyError
@@ -20,6 +21,7 @@ from gatepost.record.key import Key
 from gatepost.record.recorder import Recorder
 from gatepost.record.scrub import scrubbed_text
 from gatepost.record.settle import append
+from gatepost.server.logs import log
 from gatepost.store.policies import Policies, Version
 from gatepost.store.store import Store
 
@@ -31,6 +33,13 @@ MOST_VERSIONS_LISTED = 200
 _NONE_YET = Version(0, "", "", 0, "")
 _FILE = "the policy file"
 """No account or key can have this name, which holds spaces."""
+_FOUND = "Found in the working folder"
+
+
+class PolicyText(NamedTuple):
+    path: str
+    text: str
+    is_named: bool
 
 
 class Edition:
@@ -73,24 +82,34 @@ def change(recorder: Recorder, text: str, by: str, why: str, replaces: int | Non
     return version
 
 
-def read_file(named: str | None) -> str | None:
-    """The text of the file that is named, or else of `$GATEPOST_POLICY` or `gatepost.toml`. Raises `PolicyError`."""
-    path = named or os.environ.get("GATEPOST_POLICY") or (FILE_NAME if os.path.lexists(FILE_NAME) else None)
+def read_file(named: str | None) -> PolicyText | None:
+    """The file that is named, or else `$GATEPOST_POLICY` or `gatepost.toml`. Raises `PolicyError`."""
+    named = named or os.environ.get("GATEPOST_POLICY")
+    path = named or (FILE_NAME if os.path.lexists(FILE_NAME) else None)
     if path in (None, os.devnull):
         return None
     with at(path):
         try:
-            return _checked(decoded(Path(path).expanduser().read_bytes()))
+            return PolicyText(path, _checked(decoded(Path(path).expanduser().read_bytes())), bool(named))
         except (OSError, UnicodeError) as error:
             raise PolicyError(f"cannot be read: {getattr(error, 'strerror', 'save it as UTF-8')}") from None
 
 
-def take_from_file(recorder: Recorder, text: str) -> None:
-    """Only if the file has changed, so that a restart does not undo what an admin has done since."""
+def take_from_file(recorder: Recorder, file: PolicyText) -> None:
+    """Only if the file has changed, so that a restart does not undo what an admin has done since.
+
+    A file that nobody named may be some project's, so it never displaces a policy that someone chose.
+    """
     with recorder.changing() as store:
-        earlier = Policies(store.database).newest_by(_FILE)
-        if earlier is None or earlier.text != text:
-            _add(store, recorder.key, text, _FILE, "")
+        earlier, latest = Policies(store.database).newest_by(_FILE), current(store)
+        if earlier is not None and earlier.text == file.text:
+            return
+        if not file.is_named and latest.number and (latest.by, latest.why) != (_FILE, _FOUND):
+            advice = f"version {latest.number} stays in force; to replace it with this file, give --policy"
+            log.warning("policy_not_taken", extra={"fields": {"file": file.path, "message": advice}})
+            return
+        version = _add(store, recorder.key, file.text, _FILE, "" if file.is_named else _FOUND)
+    log.info("policy_taken", extra={"fields": {"file": file.path, "version": version.number}})
 
 
 def _add(store: Store, key: Key, text: str, by: str, why: str) -> Version:

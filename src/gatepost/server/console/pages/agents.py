@@ -8,7 +8,6 @@ from msgspec import Struct
 from gatepost.gate.remote.views import Name, Text
 from gatepost.model.errors import GatepostError
 from gatepost.oversight.desk import Desk
-from gatepost.oversight.doubts import doubt_about_halt
 from gatepost.server.access.roles import ADMINS, READERS, REVIEWERS
 from gatepost.server.catalog import standing
 from gatepost.server.console.visit import Page, Visit, see
@@ -50,11 +49,9 @@ async def show_halts(visit: NamedDependency[Visit]) -> Page:
 async def halt(visit: NamedDependency[Visit], data: URLEncodedBody[AboutAgent]) -> Page:
     if not (agent := data.agent.strip()):
         return await visit.page("halts.html", GatepostError("say which agent to halt"))
-    await visit.run(lambda recorder: Desk(recorder).halt(agent, by=visit.user.name, why=data.why))
-    if doubt := await visit.run(
-        lambda recorder: doubt_about_halt(recorder, agent, "no agent has used this server yet")
-    ):
-        return await visit.page("halts.html", doubt=doubt)
+    halted = await visit.run(lambda recorder: standing.halt(recorder, agent, visit.user.name, data.why))
+    if halted.doubt:
+        return await visit.page("halts.html", doubt=halted.doubt)
     return see("/halts", done="halted")
 
 

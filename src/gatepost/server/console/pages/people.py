@@ -1,4 +1,4 @@
-"""API keys, accounts, and one's own account."""
+"""API keys and accounts."""
 
 from litestar import get, post
 from litestar.di import NamedDependency
@@ -8,8 +8,7 @@ from msgspec import Struct
 from gatepost.gate.remote.views import Text
 from gatepost.model.errors import GatepostError
 from gatepost.server.access import accounts, keys, passwords
-from gatepost.server.access.names import is_local
-from gatepost.server.access.roles import ADMINS, READERS
+from gatepost.server.access.roles import ADMINS
 from gatepost.server.console.visit import Page, Visit, see
 
 
@@ -50,7 +49,7 @@ async def show_people(visit: NamedDependency[Visit]) -> Page:
 @post("/people", opt=ADMINS)
 async def add_person(visit: NamedDependency[Visit], data: URLEncodedBody[Fields]) -> Page:
     try:
-        hashed = await _hashed(data.password)
+        hashed = await passwords.hashed_aside(data.password)
         await visit.run(lambda recorder: accounts.add(recorder, data.name, data.role, hashed, by=visit.user.name))
     except GatepostError as error:
         return await _people_page(visit, error, data)
@@ -65,7 +64,7 @@ async def change_role(visit: NamedDependency[Visit], data: URLEncodedBody[Fields
 
 @post("/people/password", opt=ADMINS)
 async def reset_password(visit: NamedDependency[Visit], data: URLEncodedBody[Fields]) -> Page:
-    hashed = await _hashed(data.password)
+    hashed = await passwords.hashed_aside(data.password)
     await visit.run(lambda recorder: accounts.set_password(recorder, data.name, hashed, by=visit.user.name))
     return see("/people", done="password")
 
@@ -76,11 +75,6 @@ async def remove_person(visit: NamedDependency[Visit], data: URLEncodedBody[Fiel
     return see("/people", done="person-removed")
 
 
-@get("/account", opt=READERS)
-async def show_account(visit: NamedDependency[Visit]) -> Page:
-    return await visit.page("account.html", is_local=is_local(visit.user.name))
-
-
 async def _keys_page(visit: Visit, error: GatepostError | None, typed: Fields, **values: object) -> Page:
     return await visit.page("keys.html", error, keys=await visit.run(keys.listed), typed=typed, **values)
 
@@ -89,18 +83,4 @@ async def _people_page(visit: Visit, error: GatepostError | None, typed: Fields)
     return await visit.page("people.html", error, people=await visit.run(accounts.listed), typed=typed)
 
 
-async def _hashed(password: str) -> str:
-    return await passwords.aside(lambda: passwords.hashed(password))
-
-
-ROUTES = [
-    show_keys,
-    create_key,
-    revoke_key,
-    show_people,
-    add_person,
-    change_role,
-    reset_password,
-    remove_person,
-    show_account,
-]
+ROUTES = [show_keys, create_key, revoke_key, show_people, add_person, change_role, reset_password, remove_person]
