@@ -66,8 +66,8 @@ class Agent:
         self.scene.switch(fault)
         if stage == "sealing" or (stage == "claiming" and not self.is_governed):
             self.expect(fault, LIST, None)
-        elif stage in ("settling", "appending") and self.way == "remote" and not self.is_governed:
-            self.send(LIST)  # Within a lease it does not meet the server at all.
+        elif stage in ("settling", "appending") and self.way in ("remote", "proxy") and not self.is_governed:
+            self.send(LIST)  # Within a lease, or behind an outcome that waits, it does not meet the error.
         else:
             self.expect(fault, {"vetting": INSTALL, "scrubbing": RESET}.get(stage, LIST), cause)
         self.expect(fault, WIPE, f"{cause}|home")

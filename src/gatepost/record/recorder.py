@@ -1,5 +1,6 @@
 """Getting settlements into the store, from any thread and through outages."""
 
+import os
 import threading
 import time
 from collections import deque
@@ -201,7 +202,8 @@ class Recorder:
     def close(self) -> None:
         self.catch_up()
         with self._lock:
-            self._notice_removal()
+            if os.path.isdir(self.folder):  # One that was deleted is not made again for a gap alone.
+                self._notice_removal()
             if self._backlog and self.flush() and (unsaved := self._backlog.only_in_memory):
                 self._warnings.append(
                     f"{unsaved} record entries could not be saved, and end with this process: {self.problem}"

@@ -63,9 +63,10 @@ def test_one_replica_verifies_at_a_time(server_dir, database, clock):
         server.stop()
         clock(2 * 3600)
         one, other = server.recorder(), server.recorder()
-        assert verification.claim_turn(one, now() + DAY) and not verification.claim_turn(other, now() + DAY)
+        until = now() + verification.VERIFY_EVERY
+        assert verification.claim_turn(one, until) and not verification.claim_turn(other, until)
         clock(25 * 3600)
-        assert verification.claim_turn(other, now() + DAY)
+        assert verification.claim_turn(other, now() + verification.VERIFY_EVERY)
 
 
 def test_a_long_verification_ends_with_the_server(server, gate_on, clock, monkeypatch):
