@@ -21,6 +21,8 @@ PLAIN = r"""
     ~/a ~/ ~x $HOME $HOME/a $HOMEa
     "$x" "$x"/a "$HOME/a" $PWD $OLDPWD $IFS >f >_f >>_.env >/dev/null >/dev/stderr >&2 1 .env .. - &&_cd_d_&&
     &&_rm_a |_cat 2>_/dev/null $x/a echo_$x ;_ 'a'_b_'c' \' a\_b ^ ] ?
+    ${x} ${HOME} "a_$x_b" "${x}y" $x$y $x.$HOME $1 "$1" "$@" $@ $0 $12 "$IFS" "" a=$x "$x"a"" ~/$x ~$x ~"" "$PWD"
+    "$HOME"~ "a␤$x" "$x'"
 """.split()
 SYNTAX = r"""
     if then elif else fi for in do done while case esac function coproc time ! { } ( ) (( )) [[ ]] ; ;; & && |
@@ -49,7 +51,7 @@ def effects_by(read, script):
 
 
 @settings(max_examples=3000)
-@given(st.sampled_from(["rm ", "cat ", "x", "cd ", "cd /d && cat ", ""]), scripts(PLAIN, [" ", " ", " ", ""]))
+@given(st.sampled_from(["rm ", "cat ", "x", "echo ", "cd ", "cd /d && cat ", ""]), scripts(PLAIN, [" ", " ", " ", ""]))
 def test_the_fast_path_agrees_with_the_interpreter(first, rest):
     assert_paths_agree((first + rest).rstrip(" "))
 
@@ -61,7 +63,7 @@ def assert_paths_agree(script):
 
 
 def test_the_fast_path_agrees_on_every_order_of_redirects():
-    for redirects in product([">f", ">>f", ">/dev/null", "2>&1", "2> /dev/null"], repeat=3):
+    for redirects in product([">f", ">>f", ">/dev/null", "2>&1", "2> /dev/null", ">&2"], repeat=3):
         for rest in ("", " | cat"):
             assert_paths_agree(f"cat .env {' '.join(redirects)}{rest}")
 

@@ -32,7 +32,7 @@ def read_shell(
     """
     if "\r\n" in script or script.startswith(_BOM):
         return _read_as_saved_on_windows(reading, script, argv, stdin, env)
-    if not reading.depth and not env and (commands := plain_commands(script, reading.home)):
+    if not reading.depth and not env and not argv and (commands := plain_commands(script, reading.home)):
         read_plain(reading, commands)
         return ""
     if len(script) > LARGE_CODE:

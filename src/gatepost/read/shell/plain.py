@@ -7,7 +7,7 @@ import re
 
 from gatepost.model.call import Span
 from gatepost.model.effects.flow import Opaque
-from gatepost.model.values import UNKNOWN, Traced, like
+from gatepost.model.values import UNKNOWN, Traced, join
 from gatepost.read.programs.registry import start
 from gatepost.read.reading import Reading
 from gatepost.read.shell.builtins import BUILTINS, folder_after
@@ -21,20 +21,21 @@ PlainCommand = tuple[list[str], int, int, str, str, bool]
 an unknown value is unquoted."""
 
 _INERT = r"\-A-Za-z0-9_./*:,@%+=?^!\[\]"
-_NAME = r"\$[A-Za-z_][A-Za-z0-9_]*+"
-_BELOW = r"(?>/[\w./*-]*+)?+"
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
+_PARAMETER = rf"\$(?:{_NAME}|\{{{_NAME}\}}|[0-9@])"
 _RUN = rf"[ \t]*+(?>([{_INERT}][{_INERT} ]*(?<! ){WORD_END}))?+[ \t]*+"
 _SEPARATOR = r"(\Z|\|\||\|(?!&)|&&|[;\n])"
 _QUOTED = rf"""'[^']*+'|"{PLAIN_STRING}\""""
 _OTHER = (
     rf"((?![#~])(?>{PLAIN_CHARACTERS}|{_QUOTED}|\\[^\n])++){WORD_END}"
-    rf"""|((?:~|{_NAME}|"{_NAME}"){_BELOW}|"{_NAME}{_BELOW}"){WORD_END}"""
-    rf"|(2>(?:&1| ?+/dev/null)|>>?+ ?+(?:/dev/null|(?!/dev/)[\w./-]++)){WORD_END}"
+    rf"""|((?>~(?=/|{WORD_END}))?+(?>[\w./*:,@%+=-]++|{_PARAMETER}|"(?>[^"\\$`]++|{_PARAMETER})*+"){{,32}}+(?<![\s|&;]))"""
+    rf"{WORD_END}|(2>(?:&1| ?+/dev/null)|>&2|>>?+ ?+(?:/dev/null|(?!/dev/)[\w./-]++)){WORD_END}"
 )
 # One match takes a whole command such as `grep -n 'a b' file |`. A longer one takes a match for each further part.
 _PARTS = re.compile(rf"{_RUN}(?>((?:{_QUOTED}){WORD_END}){_RUN})?+(?:{_SEPARATOR}|{_OTHER}|.)", re.DOTALL).finditer
 _ONLY_WORDS = re.compile(r"[A-Za-z0-9_./][A-Za-z0-9_./ *:,@%+-]*+(?<! )").fullmatch
 _QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\(.)""")
+_AROUND_PARAMETERS = re.compile(rf'({_PARAMETER}|")').split
 _NEEDS_A_SHELL = RESERVED_WORDS | BUILTINS.keys() - {"cd"}
 
 
@@ -70,11 +71,11 @@ def plain_commands(script: str, home: str) -> list[PlainCommand] | None:
         elif mixed:
             words.append(mixed[1] if len(mixed) == 2 and mixed[0] == "\\" else _QUOTING.sub(_unquoted, mixed))
             end = part.end()
-        elif variable and (word := _expanded(variable, home)):
-            words.append(word)
-            unquoted |= variable[0] == "$" and UNKNOWN in word and words[0] != "echo"
+        elif variable and (expanded := _expanded(variable, home)):
+            words.append(expanded[0])
+            unquoted |= expanded[1] and words[0] != "echo"
             end = part.end()
-        elif target and (target[0] == "2" or not redirect):
+        elif target and (target[0] == "2" or not redirect) and (target != ">&2" or "2>" not in script):
             redirect, end = redirect if target[0] == "2" else target, part.end()
         else:
             return None
@@ -85,14 +86,25 @@ def _unquoted(quoting: re.Match[str]) -> str:
     return quoting[quoting.lastindex or 0]
 
 
-def _expanded(text: str, home: str) -> str | None:
-    """The value of a word such as `~/notes` or `"$DIR"/*`, unless it depends on `cd` or may be split."""
-    head, slash, rest = text.replace('"', "").partition("/")
-    name = head[1:] or "HOME"
-    if name in NAMES_OF_FOLDER or name == "OLDPWD":
-        return None
-    value = from_environment(name, home)
-    return like(value, value + slash + rest) if len(value.split()) == 1 else None
+def _expanded(text: str, home: str) -> tuple[str, bool] | None:
+    """The value of a word such as `~/notes` or `"$DIR/${name}.txt"`, and whether an unknown part of it is unquoted.
+
+    `None` if it depends on `cd`, or a known part may be split.
+    """
+    pieces, is_quoted, may_be_more = [], False, False
+    for piece in _AROUND_PARAMETERS(text if text[0] != "~" else '"$HOME"' + text[1:]):
+        if piece == '"':
+            is_quoted = not is_quoted
+        elif piece[:1] == "$":
+            name = piece.strip("${}")
+            value = from_environment(name, home)
+            if name in NAMES_OF_FOLDER or name == "OLDPWD" or not (is_quoted or value.split() == [value]):
+                return None
+            may_be_more |= not is_quoted and UNKNOWN in value
+            pieces.append(value)
+        elif piece:
+            pieces.append(piece)
+    return join(pieces), may_be_more
 
 
 def _is_folder_certain(commands: list[PlainCommand]) -> bool:
@@ -124,7 +136,9 @@ def read_plain(reading: Reading, commands: list[PlainCommand]) -> None:
         output = start(reading, words, stdin, {})
         if redirect:
             path = redirect.lstrip("> ")
-            if path != "/dev/null":
+            if redirect == ">&2":
+                reading.show(output)
+            elif path != "/dev/null":
                 reading.write(path, output, append=redirect[1] == ">")
             output = ""
         if operator == "|":
