@@ -17,6 +17,7 @@ from gatepost.model.errors import GatepostError
 from gatepost.model.wording import spelled_out
 from gatepost.oversight.kept_call import text_at
 from gatepost.policy import Policy, load_policy
+from gatepost.policy.policy import own_policy_path
 from gatepost.scan.display import blotted, decision_as_json, excerpt
 from gatepost.store.folder import state_folder
 from gatepost.whatif.trial import TrialGate
@@ -91,8 +92,6 @@ def _hooks_policy(agent: str) -> Policy | None:
 
 
 def _mention_hooks_policy(used: Policy) -> None:
-    from gatepost.policy.trust import own_policy_path
-
     if (own := own_policy_path()) != used.path and os.path.isfile(own):
         complain(f"note: hooks also read {own}. To judge as one does, add --agent claude-code, or your host")
 

@@ -14,7 +14,7 @@ from gatepost.model.errors import PolicyError
 from gatepost.model.wording import counted
 from gatepost.policy import Policy, load_policy
 from gatepost.policy.custom import as_example
-from gatepost.policy.trust import own_policy_path
+from gatepost.policy.policy import own_policy_path
 from gatepost.rules.rule import Example, as_call
 from gatepost.whatif.envelopes import faults_of
 from gatepost.whatif.notes import notes_on

@@ -244,6 +244,15 @@ def load_policy(
         return Policy(structs.replace(settings, **given), found, files, folder) if given else as_written
 
 
+def own_policy_path() -> str:
+    """The person's own policy, which the hooks of coding agents read."""
+    if named := os.environ.get("GATEPOST_POLICY"):
+        return os.path.abspath(os.path.expanduser(named))
+    configuration = os.environ.get("XDG_CONFIG_HOME", "")
+    folder = configuration if os.path.isabs(configuration) else os.path.expanduser("~/.config")
+    return os.path.join(folder, "gatepost", FILE_NAME)
+
+
 def _absolute(option: str, path: StrPath, start: str) -> str:
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
         raise PolicyError(f"{option}: {path!r} is not a path")

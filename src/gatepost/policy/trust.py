@@ -17,7 +17,7 @@ from gatepost.model.mistakes import at
 from gatepost.model.patterns import listed
 from gatepost.model.typed import typed
 from gatepost.policy.file import parse
-from gatepost.policy.policy import FILE_NAME, Policy
+from gatepost.policy.policy import FILE_NAME, Policy, own_policy_path
 from gatepost.policy.schema import PolicyFile
 from gatepost.policy.tightening import tightening
 from gatepost.store.folder import TRUSTED, prepare, replace_file
@@ -49,14 +49,6 @@ class Layered(NamedTuple):
     trusted: bool = False
     ignored: tuple[str, ...] = ()
     """The project's keys that wait for `gatepost trust`."""
-
-
-def own_policy_path() -> str:
-    if named := os.environ.get("GATEPOST_POLICY"):
-        return os.path.abspath(os.path.expanduser(named))
-    configuration = os.environ.get("XDG_CONFIG_HOME", "")
-    folder = configuration if os.path.isabs(configuration) else os.path.expanduser("~/.config")
-    return os.path.join(folder, "gatepost", FILE_NAME)
 
 
 def project_policy_path(folder: str) -> str | None:

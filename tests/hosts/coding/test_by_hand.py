@@ -5,7 +5,7 @@ import json
 import pytest
 from hosts.coding.rig import DENY_TOUCH, HOSTS
 
-from gatepost.policy.trust import own_policy_path
+from gatepost.policy.policy import own_policy_path
 
 ALLOW_ENV = '[[allow]]\neffect = "show"\npaths = [".env"]\n'
 

@@ -15,7 +15,7 @@ from gatepost.model.decision import Action, Decision
 from gatepost.model.errors import GatepostError
 from gatepost.model.values import UNKNOWN
 from gatepost.model.visible import visible
-from gatepost.policy.trust import own_policy_path
+from gatepost.policy.policy import own_policy_path
 from gatepost.read.secrets import mask_secrets
 from gatepost.store.folder import HOOKS, private
 
