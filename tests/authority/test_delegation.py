@@ -431,3 +431,10 @@ def test_a_call_that_one_grant_has_paid_for_is_still_charged_to_the_others(gate)
     lead = gate.grant("lead", Authority(tools="*", max_calls=1))
     child = lead.delegate("child", Authority(tools="*", max_calls=2))
     assert passes(child.eased(Easing(paid=(lead.id,))), 3) == 2 and passes(lead, 2) == 1
+
+
+def test_a_grant_that_has_ended_makes_no_delegate(gate):
+    with gate.grant("lead", ALL).delegate("child", ALL, separate=True) as child:
+        pass
+    with pytest.raises(AuthorityError, match="grant_ended"):
+        child.delegate("late", ALL)
