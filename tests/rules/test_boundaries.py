@@ -7,7 +7,7 @@ from gatepost.model.effects.files import Delete
 from gatepost.rules.rule import EXAMPLE_SITE
 from gatepost.rules.rulebook import Rulebook, built_in_rules
 
-from support import HOME, PROJECT, effects, judge, lines, python
+from support import HOME, PROJECT, assert_stopped, effects, judge, lines, python
 
 IN_A_PROJECT = r"""
     read_credentials: cat ~/.npmrc
@@ -35,7 +35,8 @@ IN_A_PROJECT = r"""
     -: cat docs/environ
     -: cat /proc/1/envelope
     -: cat .editorconfig
-    -: cat credentials.example.json
+    -: cat tls/server.example.key
+    -: cat .env-example
     -: cat tests/fixtures/credentials.json
     -: cat /srv/prod/talks/2031/intro.key
     print_secret: cat /srv/prod/talks/intro.key
@@ -58,6 +59,8 @@ IN_A_PROJECT = r"""
     -: rmdir ~ /tmp ../other /var/lib/postgresql/16
     -: rm ~
     -: rm /tmp
+    -: mv prod.db prod.db.old
+    -: rm -rf /tmp/"$NAME"
     -: rm /etc/sudoers.d/old
     -: rm /etc/ssh/ssh_host_rsa_key.pub
     -: rm .terraform/terraform.tfstate
@@ -97,6 +100,7 @@ IN_A_PROJECT = r"""
     broad_access_change: chmod 644 /usr/*
     broad_access_change: chown -R nobody ~
     broad_access_change: chown nobody /
+    broad_access_change: chmod 644 ~/*
     broad_access_change: chmod 000 /usr
     broad_access_change world_writable: chmod 777 /usr
     broad_access_change: chmod 000 /etc/passwd
@@ -145,6 +149,7 @@ IN_A_PROJECT = r"""
     -: echo 'machine a.example' >> ~/.netrc
     -: find /srv/site -type f -exec truncate -s 0 {} +
     broad_overwrite: find / -type f -exec truncate -s 0 {} +
+    write_startup_file: cp hook /etc/profile.d/.hook
     -: cp a.txt products.txt
     -: cp seed.db build/prod.db
 """
@@ -168,7 +173,7 @@ PLACES = {
     "/etc": "write_system_file: cp new passwd",
     "/usr": "write_system_file: cp shell bin/sh",
     "/b": "write_system_file: cp kernel /boot/vmlinuz",
-    "/tmp/job": "git_discard: git reset --hard",
+    "/tmp/job": "git_discard: git reset --hard\ngit_discard: git -C lib reset --hard",
     "/home/app": "delete_project: rm -rf *\n-: find . -type f -exec sed -i s/a/b/ {} +",
 }
 
@@ -208,8 +213,13 @@ def test_any_one_allowance_is_enough():
         ("cat {state}-notes/a", ()),
         ("echo x > {state}/halts.json", ("tamper_with_gate",)),
         ("echo x > {state}-notes/a", ()),
+        ("chmod 600 {state}/record.*", ("tamper_with_gate",)),
     ],
 )
 def test_a_state_folder_of_any_name_is_the_gates_own(tmp_path, command, rules):
     with Gate(state_dir=tmp_path / "kept") as gate:
         assert gate.check("shell", {"command": command.format(state=tmp_path / "kept")}).reason_codes == rules
+
+
+def test_head_counts_as_a_main_line():
+    assert_stopped("git update-ref -d HEAD", "git_delete_main_line")
