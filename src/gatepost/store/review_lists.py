@@ -27,10 +27,15 @@ class ReviewLists(Table):
         rest = f"{_pending(samples)} AND (expires > ? OR id > ?){chosen} ORDER BY expires, id"
         return self._page("expires", rest, (max(now, after[0] - 1), *after, *among), count)
 
-    def past(self, state: str, expiring: tuple[int, int], before: Place, count: int) -> list[Placed]:
-        """The last to open come first."""
-        rest = "FROM reviews WHERE state = ? AND expires BETWEEN ? AND ? AND (opened, id) < (?, ?)"
-        return self._page("opened", f"{rest} ORDER BY opened DESC, id DESC", (state, *expiring, *before), count)
+    def past(self, state: str, expired_by: int, before: Place, count: int) -> list[Placed]:
+        """The last to open come first. `+ 0` keeps a planner from sorting all that the index of expiry gives."""
+        rest = "FROM reviews WHERE state = ? AND expires + 0 <= ? AND (opened, id) < (?, ?)"
+        return self._page("opened", f"{rest} ORDER BY opened DESC, id DESC", (state, expired_by, *before), count)
+
+    def usable(self, now: int, before: Place, count: int) -> list[Placed]:
+        """Approvals that have not lapsed, in the order of `past`. They are few, so here sorting is the quick way."""
+        rest = "FROM reviews WHERE state = 'approved' AND expires > ? AND (opened + 0, id) < (?, ?)"
+        return self._page("opened", f"{rest} ORDER BY opened + 0 DESC, id DESC", (now, *before), count)
 
     def count_pending(self, now: int, samples: bool) -> int:
         return int(self._query(f"SELECT COUNT(*) {_pending(samples)}", (now,))[0][0])

@@ -2,7 +2,6 @@
 
 import re
 from hashlib import sha256
-from itertools import chain
 from typing import Literal
 
 from gatepost.gate.remote.views import Queue, ReviewInContext, Waiting, with_kept
@@ -16,7 +15,7 @@ from gatepost.record.selection import session_of
 from gatepost.server.catalog.reader import Query, Reader
 from gatepost.server.catalog.terms import term
 from gatepost.store.grants import NEVER
-from gatepost.store.review_lists import FRONT, Place, ReviewLists
+from gatepost.store.review_lists import FRONT, Place, Placed, ReviewLists
 from gatepost.store.store import Store
 
 Shown = Literal["pending", "approved", "rejected", "used", "closed", "expired", "past"]
@@ -34,8 +33,7 @@ def queue(recorder: Recorder, state: Shown = "pending", after: str | None = None
         if state == "pending":
             found = lists.pending(now(), limit + 1, after=place or FRONT)
         else:
-            pages = (lists.past(*stored, place or (NEVER, ""), limit + 1) for stored in _stored_as(state))
-            found = sorted(chain(*pages), reverse=True)
+            found = _past(lists, state, place or (NEVER, ""), limit + 1)
         following = "{}-{}".format(*found[limit - 1][0]) if found[limit:] else None
         return Queue([with_kept(store, requests.from_row(row)) for _, row in found[:limit]], following, _waiting(store))
 
@@ -52,15 +50,15 @@ def review(recorder: Recorder, request_id: str) -> ReviewInContext:
         return ReviewInContext(with_kept(store, request), steps, has_earlier)
 
 
-def _stored_as(state: Shown) -> list[tuple[str, tuple[int, int]]]:
-    """Stored states, each with the range in which it expires."""
+def _past(lists: ReviewLists, state: Shown, before: Place, count: int) -> list[Placed]:
     time = now()
-    ranges: dict[str, list[tuple[str, tuple[int, int]]]] = {
-        "approved": [("approved", (time + 1, NEVER))],
-        "expired": [("pending", (0, time)), ("approved", (0, time))],
-        **{ended: [(ended, (0, NEVER))] for ended in ("rejected", "used", "closed")},
-    }
-    return list(chain(*ranges.values())) if state == "past" else ranges[state]
+    found = lists.usable(time, before, count) if state in ("approved", "past") else []
+    for lapsed in ("pending", "approved") if state in ("expired", "past") else ():
+        found += lists.past(lapsed, time, before, count)
+    for ended in ("rejected", "used", "closed"):
+        if state in (ended, "past"):
+            found += lists.past(ended, NEVER, before, count)
+    return sorted(found, reverse=True)
 
 
 def _place(after: str) -> Place:
