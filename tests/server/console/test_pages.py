@@ -8,6 +8,7 @@ from record_support import loan_case
 from server_support import PASSWORD
 
 from gatepost import Authority
+from gatepost.record.evidence import Record
 from gatepost.server.console import queues
 from gatepost.server.console.showing import revealed
 from gatepost.server.fleet import policies
@@ -200,6 +201,13 @@ def test_verifying_shows_a_changed_record(gate, admin):
     with gate.recorder.changing() as store:
         store.database.execute("DELETE FROM entries WHERE seq = 1", ())
     assert "does not verify" in words(admin.post("/integrity", data={"checkpoint": ""}, follow_redirects=True))
+
+
+def test_the_public_key_shown_is_the_one_that_signs_now(server, admin):
+    admin.post("/integrity", data={"checkpoint": ""})
+    record = Record(server.recorder())
+    record.rotate(by="chief")
+    assert f"Public key {record.public_keys()[-1]}" in words(admin.get("/integrity"))
 
 
 def test_a_bad_or_stale_policy_is_refused_and_its_text_kept(server, admin):

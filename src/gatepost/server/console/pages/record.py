@@ -10,7 +10,7 @@ from gatepost.model.errors import GatepostError
 from gatepost.oversight.kept_call import kept_call
 from gatepost.record.entry import Decided
 from gatepost.record.proof.notes import BadNote
-from gatepost.record.proof.signers import head_of
+from gatepost.record.proof.signers import Head, head_of
 from gatepost.record.recorder import Recorder
 from gatepost.record.selection import Selection
 from gatepost.server.access.roles import AUDITORS, READERS
@@ -88,18 +88,18 @@ async def verify(visit: NamedDependency[Visit], data: URLEncodedBody[KeptCheckpo
 
 
 async def _integrity_page(visit: Visit, error: GatepostError | None = None, typed: str = "", **values: object) -> Page:
-    checkpoint = await visit.run(_latest_checkpoint)
-    return await visit.page("integrity.html", error, checkpoint=checkpoint, kept_checkpoint=typed, **values)
+    head = await visit.run(_latest_head)
+    return await visit.page("integrity.html", error, head=head, kept_checkpoint=typed, **values)
 
 
-def _latest_checkpoint(recorder: Recorder) -> str:
-    """Empty if it is damaged, which verifying reports."""
+def _latest_head(recorder: Recorder) -> Head | None:
+    """None if it is damaged, which verifying reports."""
     with recorder.reading() as store:
         seal = store.seals.latest()
     try:
-        return head_of(seal).note if seal else ""
+        return head_of(seal) if seal else None
     except BadNote:
-        return ""
+        return None
 
 
 def _filters(visit: Visit) -> dict[str, str]:
