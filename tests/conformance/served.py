@@ -20,7 +20,7 @@ from gatepost.server.fleet import policies
 def short_leases():
     """Each change of the policy waits them out."""
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("gate.remote.pipeline", "oversight.desk", "server.fleet.policies", "server.leases"):
+        for module in ("gate.remote.inquiries", "oversight.desk", "server.fleet.policies", "server.leases"):
             patch.setattr(f"gatepost.{module}.LEASE_SECONDS", 0.01)
         yield
 

@@ -5,13 +5,16 @@ from contextlib import suppress
 from gatepost.gate.pending import Pending
 from gatepost.gate.pipeline import Pipeline
 from gatepost.gate.settling import Settled, settle_call
+from gatepost.model.decision import Finding
 from gatepost.model.errors import StoreError
 from gatepost.oversight.breakers import notice_model
 from gatepost.oversight.desk import Desk
+from gatepost.oversight.halts import halted
 from gatepost.policy import Policy
 from gatepost.record.key import Key
 from gatepost.record.recorder import Recorder
 from gatepost.store.grants import Ending
+from gatepost.store.halts import last_known
 from gatepost.store.store import Store
 
 
@@ -33,6 +36,9 @@ class EmbeddedPipeline(Pipeline):
             # It is told again at the next reply.
             with suppress(StoreError), self.recorder.changing(durable=False) as store:
                 notice_model(store, self.recorder.key, agent, model)
+
+    def _halt_before_vetting(self, agent: str) -> Finding | None:
+        return halted(last_known(self.recorder.folder), agent)
 
     def _settled(self, pending: Pending) -> Settled:
         return settle_call(self.recorder, pending)

@@ -1,12 +1,12 @@
-"""Gathering what governs a call into one claim: its grant, its session's rules, Cedar and its envelope."""
+"""What a policy says of a call without the store: the verdict of inspection, and one claim for all that governs it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from gatepost.assess import is_refusal, refusal
+from gatepost.assess import assess, is_refusal, refusal
 from gatepost.authority.sessions import sends_out
 from gatepost.model.call import Call
 from gatepost.model.claim import Claim
@@ -15,6 +15,7 @@ from gatepost.model.errors import AuthorityError, PolicyError
 from gatepost.model.facts import Facts
 from gatepost.oversight.envelope import Envelope, EnvelopeTable
 from gatepost.policy import Policy
+from gatepost.policy.policy import with_vetted
 from gatepost.record.entry import now
 
 if TYPE_CHECKING:
@@ -24,11 +25,20 @@ Envelopes = tuple[Envelope, ...]
 
 
 class Governance:
+    edition = ""
+    """Which of a server's policies is in it, if any."""
+
     def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+        self.policy = policy
         self._envelope = lru_cache(maxsize=256)(self._make_envelope)
         self.binds_all = bool(policy.session_rules or policy.cedar)
         """Whether a call with no grant and no envelope may be governed too."""
+
+    def inspect(self, call: Call, facts: Facts, vet_tools: Sequence[str]) -> tuple[Decision, Mapping[str, str]]:
+        """As `assess`."""
+        policy = self.policy
+        shapes = with_vetted(policy.shapes, vet_tools) if vet_tools else policy.shapes
+        return assess(call, facts, policy.rulebook(call.cwd, call.home), shapes)
 
     def envelope(
         self, agent: str, exempt: Sequence[str], stakes: Sequence[str], confidence: Sequence[str]
@@ -57,9 +67,9 @@ class Governance:
             return Claim(inspected.findings, chain.grant if chain else "")
         try:
             claim = chain.claim(call, inspected.effects, facts, now(), delegates) if chain else None
-            if rules := self._policy.session_rules:
+            if rules := self.policy.session_rules:
                 claim = rules.add_to(claim, call, sends or sends_out(inspected.effects))
-            if self._policy.cedar and (found := self._policy.cedar.objection(call)):
+            if self.policy.cedar and (found := self.policy.cedar.objection(call)):
                 claim = replace(claim, findings=(*claim.findings, found)) if claim else Claim((found,))
             for each in envelope or ():
                 claim = each.add_to(claim, call)
@@ -73,7 +83,7 @@ class Governance:
 
     def _declared_for(self, agent: str, has_options: bool) -> list[Envelope]:
         """An agent with no envelope gets an empty one, which sends every call to a person."""
-        return self._policy.envelopes_of(agent) or [Envelope(EnvelopeTable())]
+        return self.policy.envelopes_of(agent) or [Envelope(EnvelopeTable())]
 
 
 def cannot_be_granted(error: AuthorityError | PolicyError) -> Finding:

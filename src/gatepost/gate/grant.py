@@ -1,5 +1,6 @@
 """An agent's authority, as its holder sees it."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Self, Unpack
 
@@ -61,7 +62,8 @@ class Grant:
 
     def token(self, holder: str, *, ttl: Duration = "1h") -> "Token":
         """This grant, signed for the public key `holder` to take to another process. Raises `AuthorityError`."""
-        return self.gate.tokens.issue(self.chain, holder, ttl)
+        servers = self.gate.policy.above
+        return self.gate.tokens.issue(self.chain, holder, ttl, os.path.realpath(servers.folder) if servers else "")
 
     def revoke(self, *, by: str | None = None, why: str = "") -> None:
         """Refuse every later call of this grant and of all below it, in any process, until its name is renewed."""

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 ANYTHING = Authority(tools=["*"])
 """Below a grant, this comes to what that grant may hand on."""
 
+_MOST_DECLARED = 4096
+
 
 class Grants:
     def __init__(self, gate: "Gate") -> None:
@@ -91,6 +93,8 @@ class Grants:
             (parent.id if parent else "", name),
             None if name in self._gate.policy.authorities else ANYTHING,
         )
+        if len(self._declared) >= _MOST_DECLARED:
+            self.forget_declared()
         grant = self._declared[place] = self.present(self._declared.get(place), parent, name, authority)
         return grant
 

@@ -40,6 +40,20 @@ class Oversight(Protocol):
     authorities: dict[str, "Terms"]
 
 
+class Manner(Struct, frozen=True, gc=False, kw_only=True):
+    """How a call was put to the gate. The options among these are as in `CallOptions`."""
+
+    decided_by: str = "gate"
+    edition: str = ""
+    """That of the server's policy under which it was judged."""
+    names: tuple[str, ...] = ()
+    """For a call that only names its agent: that name and those above it, of which none may be revoked."""
+    enforced: Enforced | None = None
+    delegates: bool = False
+    dry_run: bool = False
+    new_id: bool = False
+
+
 class Pending(Struct, gc=False):
     call: Call
     inspected: Decision
@@ -47,12 +61,7 @@ class Pending(Struct, gc=False):
     entry: Decided
     """The entry if inspection has the last word."""
     policy: Oversight
-    dry_run: bool
-    enforced: Enforced | None
-    delegates: bool
-    names: tuple[str, ...]
-    """For a call that only names its agent: that name and those above it, of which none may be revoked."""
-    new_id: bool = False
+    manner: Manner
     needs_no_closing: bool = False
     """Set once a call with a new id is recorded, if the store keeps nothing open for it."""
     prepared: tuple[Decision, bool, Kept | None] | None = None
@@ -138,7 +147,7 @@ class Pending(Struct, gc=False):
 
     def values(self, key: Key, decision: Decision) -> dict[str, object]:
         """The call as `KeptCall` reads it, not yet scrubbed."""
-        call = self.call
+        call, enforced = self.call, self.manner.enforced
         spans = spans_once_kept(key, call.input, [finding.span for finding in decision.findings])
         return {
             "input": call.input,
@@ -147,8 +156,8 @@ class Pending(Struct, gc=False):
             "findings": list(map(finding_as_values, decision.findings, spans)),
             "effects": list(islice(summary(decision.effects), EFFECTS_KEPT)),
             "stakes": str(self.claim.stakes) if self.claim and self.claim.stakes is not None else None,
-            "enforced": self.enforced and [[n] if isinstance(n, str) else list(n or ()) for n in self.enforced],
-            "delegates": bool(self.delegates),
+            "enforced": enforced and [[n] if isinstance(n, str) else list(n or ()) for n in enforced],
+            "delegates": bool(self.manner.delegates),
             "declared": [name for name in call.agent.split("/") if name in self.policy.authorities],
         }
 

@@ -2,21 +2,21 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from gatepost.assess import StrPath, absolute, assess, audited, refusal
+from gatepost.assess import StrPath, absolute, audited, refusal
 from gatepost.gate.governance import Governance, cannot_be_granted
-from gatepost.gate.pending import Enforced, Pending
+from gatepost.gate.pending import Manner, Pending
 from gatepost.gate.settling import Settled, deferral
-from gatepost.gate.vetting import needs_vetting, vet_call
+from gatepost.gate.vetting import needs_vetting, vet_call, with_findings
 from gatepost.model.call import Call, with_those_above
 from gatepost.model.claim import Claim
 from gatepost.model.decision import Decision, Finding
 from gatepost.model.errors import AuthorityError, PolicyError, StoreError, Unreadable
 from gatepost.oversight.desk import Desk
 from gatepost.policy import Policy
-from gatepost.policy.policy import with_vetted
 from gatepost.record import scribe
 from gatepost.record.recording import Recording
 from gatepost.witness.current import case_id
@@ -30,22 +30,30 @@ if TYPE_CHECKING:
     from gatepost.gate.remote.desk import RemoteDesk
     from gatepost.oversight.webhook import Webhook
 
+_MOST_RUNNING = 10_000
+"""A caller need not complete its calls. Past this many, the oldest is taken to be abandoned."""
+
 
 class Pipeline(ABC):
     """A subclass says where calls are settled."""
 
     def __init__(self, policy: Policy, recorder: Recording) -> None:
-        self.policy, self.governance = policy, Governance(policy)
+        self.governance = Governance(policy)
+        """Replaced whenever a server's policy changes, so a call reads it once."""
         self.recorder = recorder
         self.grants: Grants | None = None
         """Set once an agent's name may stand for a grant."""
-        self.running: dict[tuple[str, str], bool] = {}
+        self.running: OrderedDict[tuple[str, str], bool] = OrderedDict()
         """By session and id, the calls that have not completed and that the store keeps nothing open for."""
         self._webhook = self._make_webhook()
         self._session = os.urandom(8).hex()
         self._home = absolute("~")
         self.writes = Writes(recorder)
         self._facts = LocalFacts(policy.project_root, recorder.folder, policy.files)
+
+    @property
+    def policy(self) -> Policy:
+        return self.governance.policy
 
     @abstractmethod
     def make_desk(self) -> "Desk | RemoteDesk": ...
@@ -56,6 +64,10 @@ class Pipeline(ABC):
 
     @abstractmethod
     def notice_model(self, agent: str, model: str) -> None: ...
+
+    @abstractmethod
+    def _halt_before_vetting(self, agent: str) -> Finding | None:
+        """A halted agent must not get names out by having them looked up."""
 
     @abstractmethod
     def _settled(self, pending: Pending) -> Settled: ...
@@ -106,9 +118,9 @@ class Pipeline(ABC):
         vet_tools: Sequence[str] = (),
     ) -> Settled:
         agent = grant.agent if grant else agent if type(agent) is str else str(agent or "")
-        session, policy = str(session) if session else self._session, self.policy
+        session, governance = str(session) if session else self._session, self.governance
         enforced = (exempt_tools, stakes_fields, confidence_fields) if enforce else None
-        envelope = self.governance.envelope(agent, *enforced) if enforced else None
+        envelope = governance.envelope(agent, *enforced) if enforced else None
         facts = SessionFacts(self._facts, self.writes, session)
         files: Mapping[str, str] = {}
         try:
@@ -118,16 +130,15 @@ class Pipeline(ABC):
             inspected = refusal(Unreadable(f"Its folder cannot be told: {error}."))
         else:
             call = Call(tool, input, cwd, home, session, call_id or "", agent)
-            shapes = with_vetted(policy.shapes, vet_tools) if vet_tools else policy.shapes
             try:
-                inspected, files = assess(call, facts, policy.rulebook(cwd, home), shapes)
+                inspected, files = governance.inspect(call, facts, vet_tools)
             except Exception as error:
                 inspected = refusal(error)
         claim = None
         try:
             chain = grant.chain if grant else self._chain_for(self.grants, agent, dry_run) if self.grants else None
-            if chain or envelope or self.governance.binds_all:
-                claim = self.governance.claim(call, inspected, facts, chain, envelope, delegates)
+            if chain or envelope or governance.binds_all:
+                claim = governance.claim(call, inspected, facts, chain, envelope, delegates)
         except StoreError as error:
             claim = Claim((deferral(error),))
         except (AuthorityError, PolicyError) as error:
@@ -135,9 +146,21 @@ class Pipeline(ABC):
         except Exception as error:
             claim = Claim(refusal(error).findings)
         if needs_vetting(inspected.effects):
-            inspected, claim = vet_call(inspected, claim, call, facts, files, policy, self.recorder.folder)
-        names = with_those_above(agent) if agent and not grant else ()
-        settled = self._settle(call, inspected, claim, "gate", dry_run, enforced, delegates, names, new_id)
+            if halt := self._halt_before_vetting(agent):
+                # It must stand even if the agent is resumed before the call settles, since nothing was vetted.
+                claim = with_findings(claim, [halt])
+            else:
+                policy, state_dir = governance.policy, self.recorder.folder
+                inspected, claim = vet_call(inspected, claim, call, facts, files, policy, state_dir)
+        manner = Manner(
+            edition=governance.edition,
+            names=with_those_above(agent) if agent and not grant else (),
+            enforced=enforced,
+            delegates=delegates,
+            dry_run=dry_run,
+            new_id=new_id,
+        )
+        settled = self._settle(call, inspected, claim, governance.policy, manner)
         if settled.opened and self._webhook:
             self._webhook.announce(self.recorder.key, settled.opened)
         if files and settled.decision.allowed and not dry_run:
@@ -145,8 +168,9 @@ class Pipeline(ABC):
         return settled
 
     def refuse(self, call: Call, why: Finding, governed: bool) -> Settled:
-        claim = Claim((why,)) if governed else None
-        return self._settle(call, Decision(why.action, (why,)), claim, "adapter", False)
+        claim, governance = Claim((why,)) if governed else None, self.governance
+        manner = Manner(decided_by="adapter", edition=governance.edition)
+        return self._settle(call, Decision(why.action, (why,)), claim, governance.policy, manner)
 
     def _make_webhook(self) -> "Webhook | None":
         if self.policy.reviews.webhook is None:
@@ -158,33 +182,24 @@ class Pipeline(ABC):
     def _chain_for(self, grants: "Grants", agent: str, dry_run: bool) -> "Chain | None":
         return grants.chain_for(agent, only_look=dry_run)
 
-    def _settle(
-        self,
-        call: Call,
-        inspected: Decision,
-        claim: Claim | None,
-        decided_by: str,
-        dry_run: bool,
-        enforced: Enforced | None = None,
-        delegates: bool = False,
-        names: tuple[str, ...] = (),
-        new_id: bool = False,
-    ) -> Settled:
-        policy, recorder = self.policy, self.recorder
+    def _settle(self, call: Call, inspected: Decision, claim: Claim | None, policy: Policy, manner: Manner) -> Settled:
+        recorder, decided_by = self.recorder, manner.decided_by
         if policy.mode == "audit":
             inspected = audited(inspected)
         grant, case = claim.grant if claim else "", case_id(recorder.folder)
         try:
             entry = scribe.decided(recorder.key, call, inspected, policy.version, decided_by, case, grant)
-            pending = Pending(call, inspected, claim, entry, policy, dry_run, enforced, delegates, names, new_id)
+            pending = Pending(call, inspected, claim, entry, policy, manner)
             settled = self._settled(pending)
             if pending.needs_no_closing:
                 self.running[call.session, call.call_id] = True
-            elif self.running and not dry_run:
+                if len(self.running) > _MOST_RUNNING:
+                    self.running.popitem(last=False)
+            elif self.running and not manner.dry_run:
                 self.running.pop((call.session, call.call_id), None)
             return settled
         except Exception as error:
             failed = refusal(error)
-            if not dry_run:
+            if not manner.dry_run:
                 recorder.settle(scribe.failed(recorder.key, call, failed, policy.version, decided_by, case, grant))
             return Settled(failed)

@@ -43,7 +43,7 @@ def settle_call(recorder: Recorder, pending: Pending) -> Settled:
         return settle_call(recorder, pending)
     except StoreError as error:
         decision = unsettled(pending, halted(last_known(recorder.folder), pending.call.agent), error)
-        if not pending.dry_run:
+        if not pending.manner.dry_run:
             recorder.hold(pending.settlement(recorder.key, decision))
         return Settled(decision)
 
@@ -85,11 +85,11 @@ def transact(store: Store, key: Key, pending: Pending) -> Settled:
     elif decision.action is Action.REVIEW:
         ticket = pending.ticket(key, decision.findings)
         decision = _as_answered(store, decision, request := requests.current(store, ticket))
-        if decision.review is None and not pending.dry_run:
+        if decision.review is None and not pending.manner.dry_run:
             decision = replace(decision, review=(opening := requests.new_id()))
     elif decision.allowed and not paid and claim.sample and int(entry.id[-8:], 16) < claim.sample * 16**8:
         opening = requests.new_id()
-    if pending.dry_run:
+    if pending.manner.dry_run:
         return Settled(decision, fresh=False)
     if pending.needs_preparing(bool(opening), decision):
         raise UnpreparedError(bool(opening), decision)
@@ -115,7 +115,7 @@ def _present(finding: Finding | None) -> list[Finding]:
 
 
 def _ended(store: Store, claim: Claim, pending: Pending) -> list[Finding]:
-    revoked = next(filter(None, map(store.grants.revoked, pending.names)), None)
+    revoked = next(filter(None, map(store.grants.revoked, pending.manner.names)), None)
     grant = revoked.id if revoked else claim.grant
     if not grant:
         return []

@@ -18,10 +18,11 @@ from gatepost.model.errors import AuthorityError
 from gatepost.oversight.halts import halted
 from gatepost.record import scribe
 from gatepost.record.entry import now
+from gatepost.record.kept import DEFAULT_SECONDS, keep_as_they_are
 from gatepost.record.key import Key
 from gatepost.record.recorder import Recorder
 from gatepost.record.recording import Operation
-from gatepost.record.settle import append
+from gatepost.record.settle import Settlement, append
 from gatepost.store.store import Store
 
 _MAX_PROOF_CHARACTERS = 2048
@@ -42,6 +43,8 @@ class Issue(Operation[str], frozen=True):
     holder: str
     expires: int
     case: str
+    folder: str = ""
+    """Where the relative paths of a server's policy start for the grant's holder."""
 
     def run(self, recorder: Recorder) -> str:
         signer, holder, last = _signing_key(recorder), public_key(self.holder), self.links[-1]
@@ -93,7 +96,9 @@ class Accept(Operation[tuple[Link, ...]], frozen=True):
 
     def _admit(self, store: Store, key: Key, above: tuple[Link, ...], link: Link) -> Link:
         """Enter a link that was made elsewhere in the tree, unless it is there already with what it has spent."""
-        if store.grants.ending(link.grant) is None:
+        if (ending := store.grants.ending(link.grant)) == "":
+            return link
+        if ending is None:
             if revoked := store.grants.revoked(link.agent):
                 refuse(ledger.standing(store, revoked.id, link.agent))
             if above:
@@ -139,7 +144,9 @@ def _signing_key(recorder: Recorder) -> SigningKey:
 
 
 def _record(store: Store, key: Key, what: str, link: Link, holder: str, case: str) -> None:
-    append(store, key, scribe.changed(key, what, link.grant, link.agent, case=case, holder=holder))
+    kept = keep_as_they_are({"holder": holder}, DEFAULT_SECONDS * SECOND)  # A public key needs no scrubbing.
+    entry = scribe.changed(key, what, link.grant, link.agent, case=case).entry
+    append(store, key, Settlement(replace(entry, kept=kept.digest), kept=kept))
 
 
 def _as_it_stands(store: Store, link: Link) -> Link:

@@ -28,13 +28,13 @@ class Tokens:
     def public_key(self) -> str:
         return self._recorder.perform(TokenKey())
 
-    def issue(self, chain: Chain, holder: str, ttl: Duration) -> Token:
+    def issue(self, chain: Chain, holder: str, ttl: Duration, folder: str) -> Token:
         if isinstance(chain.links[0], ForeignLink):
             message = "Signing another issuer's grant would hide its revocation. Narrow the token that it came in."
             raise AuthorityError("foreign_grant", message)
         if now() >= chain.expires:
             raise AuthorityError("grant_expired", f"The authority of {chain.agent} has expired.")
-        issue = Issue(chain.links, public_key(holder), now() + _length(ttl), case_id(self._recorder.folder))
+        issue = Issue(chain.links, public_key(holder), now() + _length(ttl), case_id(self._recorder.folder), folder)
         return Token(self._recorder.perform(issue))
 
     def accept(self, presentation: str, audience: str, trust: Issuer | Iterable[Issuer]) -> Chain:

@@ -18,8 +18,8 @@ class _UnusualError(Exception):
 
 def settled_as_usual(store: Store, key: Key, pending: Pending) -> bool:
     """Whether the call is now paid for and recorded, with the verdict of inspection."""
-    claim, policy, entry = pending.claim, pending.policy, pending.entry
-    if pending.inspected.action is Action.REVIEW or pending.dry_run or policy.breakers or policy.keeping.beyond_reviews:
+    claim, policy, entry, manner = pending.claim, pending.policy, pending.entry, pending.manner
+    if pending.inspected.action is Action.REVIEW or manner.dry_run or policy.breakers or policy.keeping.beyond_reviews:
         return False
     charges = claim.charges if claim else ()
     if claim and claim != Claim((), claim.grant, charges, stakes=claim.stakes):
@@ -31,8 +31,8 @@ def settled_as_usual(store: Store, key: Key, pending: Pending) -> bool:
             return False
     body = encode(entry)
     mac = key.mac(body)
-    if not charges and (pending.new_id or not entry.call_id):
-        is_recorded = bool(store.entries.append_if_clear(body, mac, entry.grant, pending.names))
+    if not charges and (manner.new_id or not entry.call_id):
+        is_recorded = bool(store.entries.append_if_clear(body, mac, entry.grant, manner.names))
         pending.needs_no_closing = is_recorded and entry.call_id != ""
         return is_recorded
     try:
@@ -53,5 +53,5 @@ def _write(store: Store, key: Key, pending: Pending, charges: tuple[Charge, ...]
         for charge in charges:
             if not store.meters.count_one(charge.meter, int(charge.ceiling)):
                 raise _UnusualError
-        if not store.entries.append_if_clear(body, mac, entry.grant, pending.names):
+        if not store.entries.append_if_clear(body, mac, entry.grant, pending.manner.names):
             raise _UnusualError

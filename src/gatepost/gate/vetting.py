@@ -11,10 +11,8 @@ from gatepost.model.decision import Action, Decision, Finding, Severity, stricte
 from gatepost.model.effects.base import Effect
 from gatepost.model.effects.packages import Install
 from gatepost.model.effects.servers import AddServer
-from gatepost.model.facts import Elsewhere, Facts
-from gatepost.oversight.halts import halted
+from gatepost.model.facts import Facts
 from gatepost.policy import Policy
-from gatepost.store.halts import last_known
 from gatepost.vet.targets import ECOSYSTEMS, Server, Target
 
 _FAILED_OPEN = Finding(
@@ -50,15 +48,12 @@ def vet_call(
     is_denied = inspected.action is Action.DENY and policy.mode != "audit"
     if is_denied or (claim and any(finding.action is Action.DENY for finding in claim.findings)):
         return inspected, claim
-    # A replica's copy of the halts is not renewed when another replica lifts one.
-    if not isinstance(facts, Elsewhere) and (halt := halted(last_known(state_dir), call.agent)):
-        # It must stand even if the agent is resumed before the call settles, since nothing was vetted.
-        binding = [halt]
-    else:
-        inspected, binding = vetted(inspected, call, facts, written, policy, state_dir)
-    if binding:
-        claim = replace(claim, findings=(*claim.findings, *binding)) if claim else Claim(tuple(binding))
-    return inspected, claim
+    inspected, binding = vetted(inspected, call, facts, written, policy, state_dir)
+    return inspected, with_findings(claim, binding) if binding else claim
+
+
+def with_findings(claim: Claim | None, findings: Sequence[Finding]) -> Claim:
+    return replace(claim, findings=(*claim.findings, *findings)) if claim else Claim(tuple(findings))
 
 
 def vetted(

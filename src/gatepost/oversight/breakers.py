@@ -6,12 +6,10 @@ from gatepost.model.durations import Rate, in_words
 from gatepost.model.limits import MAX_CLOCK_SKEW
 from gatepost.model.mistakes import at
 from gatepost.model.patterns import Patterns, listed, name_matcher
-from gatepost.oversight.halts import halt
+from gatepost.oversight.halts import BREAKER, halt
 from gatepost.record.entry import now
 from gatepost.record.key import Key
 from gatepost.store.store import Store
-
-_BY = "a breaker"
 
 
 class BreakersTable(Struct, frozen=True, omit_defaults=True):
@@ -35,12 +33,12 @@ class Breaker(Struct, frozen=True, gc=False):
     length: int
 
     def count_one(self, store: Store, key: Key, agent: str) -> None:
-        time, meter = now(), f"breaker:{self.what}:{self.count}:{key.digest_of(agent).hex()}"
+        time, meter = now(), f"breaker:{self.what}:{self.count}/{self.length}:{key.digest_of(agent).hex()}"
         store.ticks.add(meter, self.count, time)
         oldest = store.ticks.oldest(meter, self.count)
         if oldest is not None and time - self.length < oldest <= time + MAX_CLOCK_SKEW:
             store.ticks.clear(meter)  # Or it would trip again as soon as it was resumed.
-            halt(store, key, agent, _BY, f"{self.count} {self.what} within {in_words(self.length)}")
+            halt(store, key, agent, BREAKER, f"{self.count} {self.what} within {in_words(self.length)}")
 
 
 class Breakers:
@@ -62,5 +60,5 @@ def notice_model(store: Store, key: Key, agent: str, model: str) -> None:
     this_one, any_one = key.digest_of("model", agent, model), key.digest_of("model", agent)
     if not store.marks.has(this_one):
         if store.marks.has(any_one):
-            halt(store, key, agent, _BY, f"its model changed to {model}")
+            halt(store, key, agent, BREAKER, f"its model changed to {model}")
         store.marks.add(this_one + any_one)

@@ -13,12 +13,13 @@ from gatepost.store.store import Store
 
 EVERYONE = "*"
 UNNAMED = "unnamed"
+BREAKER = "a breaker"
 
 
 def halted(halts: Iterable[Halt], agent: str) -> Finding | None:
     """The objection to a halted agent. Halting `lead` or `writer` halts `lead/writer` and all below it."""
     for each in halts:
-        if each.agent == EVERYONE or f"/{each.agent}/" in f"/{_name(str(agent))}/":
+        if _covers(each, f"/{_name(str(agent))}/"):
             who = "Every agent" if each.agent == EVERYONE else each.agent
             message = f"{who} was halted by {each.by}{f': {each.why}' if each.why else ''}."
             return objection("halted", message, "Stop, and report that. Only a person can resume.")
@@ -29,6 +30,8 @@ def halt(store: Store, key: Key, agent: str, by: str, why: str) -> bool:
     """Runs inside the caller's transaction. False if that agent was halted already."""
     from gatepost.record.scrub import scrubbed_text
 
+    if by != BREAKER and any((each.agent, each.by) == (_name(agent), BREAKER) for each in store.halts.all()):
+        store.halts.remove(_name(agent))  # A person's halt reaches further.
     if not store.halts.add(Halt(_name(agent), by, scrubbed_text(key, why).rstrip("."), now())):
         return False
     append(store, key, scribe.changed(key, "halted", "", agent.strip() or UNNAMED, by, why=why))
@@ -47,6 +50,13 @@ def resume(store: Store, key: Key, agent: str, by: str, why: str) -> list[Halt]:
         append(store, key, scribe.changed(key, "resumed", "", each.agent, by, why=why))
     _mirror(store)
     return lifted
+
+
+def _covers(halt: Halt, path: str) -> bool:
+    """A breaker means the agent that tripped it, and not another's delegate of the same name."""
+    if halt.by == BREAKER:
+        return path.startswith(f"/{halt.agent}/")
+    return halt.agent == EVERYONE or f"/{halt.agent}/" in path
 
 
 def _mirror(store: Store) -> None:

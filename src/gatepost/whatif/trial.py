@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from gatepost.gate import CheckOptions, Gate
 from gatepost.gate.embedded import EmbeddedPipeline
+from gatepost.gate.pending import Manner
 from gatepost.gate.pipeline import Pipeline
 from gatepost.gate.settling import Settled
 from gatepost.model.call import Call
@@ -76,16 +77,14 @@ class _TrialPipeline(EmbeddedPipeline):
             self.webhook_problem = str(error)
             return None
 
-    def _settle(
-        self, call: Call, inspected: Decision, claim: Claim | None, decided_by: str, dry_run: bool, *more: Any
-    ) -> Settled:
-        real = super()._settle(call, inspected, claim, decided_by, True, *more)
-        if dry_run:
+    def _settle(self, call: Call, inspected: Decision, claim: Claim | None, policy: Policy, manner: Manner) -> Settled:
+        real = super()._settle(call, inspected, claim, policy, replace(manner, dry_run=True))
+        if manner.dry_run:
             return real
         call, decision = replace(call, agent=f"{call.agent}/{TRIAL}".lstrip("/")), real.decision
         if decision.review:
             # The agent has a request of its own for this call, which stays as it is.
-            entry = scribe.decided(self.recorder.key, call, decision, self.policy.version, decided_by, "", "")
+            entry = scribe.decided(self.recorder.key, call, decision, policy.version, manner.decided_by, "", "")
             self.recorder.settle(Settlement(entry))
             return real
         of_inspection = set(inspected.findings)
@@ -93,4 +92,4 @@ class _TrialPipeline(EmbeddedPipeline):
         unpaid = (
             Claim(objections, claim.grant, stakes=claim.stakes) if claim else Claim(objections) if objections else None
         )
-        return super()._settle(call, inspected, unpaid, decided_by, False, *more)
+        return super()._settle(call, inspected, unpaid, policy, manner)

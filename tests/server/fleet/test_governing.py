@@ -82,7 +82,7 @@ def test_an_approval_releases_that_call_once(fleet):
     held = gate.check(*LARGE)
     shown = kept_call(fleet.desk.values_of(fleet.desk.review(held.review)))
     assert (shown.input, shown.stakes, len(shown.findings)) == (LARGE[1], "900000", 1)
-    with pytest.raises(GatepostError, match="your role is agent"):
+    with pytest.raises(GatepostError, match="has the role agent"):
         gate.desk.approve(held.review, by="itself")
     fleet.desk.approve(held.review, by="officer")
     assert not gate.check("approve_loan", {**LARGE[1], "applicant": "case 13"}).allowed
@@ -212,6 +212,11 @@ def test_a_governed_call_is_one_request_and_holds_only_the_named_fields(fleet, r
     assert [path for path, _ in requests_sent] == ["/v1/agent/decide"] * 4
 
 
+def test_text_in_place_of_a_number_stays_with_the_agent(fleet, requests_sent):
+    held = fleet.gate("lender").check("approve_loan", {"amount": "ask jane.doe@example.com"})
+    assert "signal_unreadable" in held.reason_codes and "jane.doe" not in repr(requests_sent)
+
+
 def test_a_sampled_call_is_shown_when_the_server_asks(fleet):
     fleet.set_policy('[envelope.bot]\nsample = 1.0\n[[envelope.bot.rule]]\nthen = "auto"')
     assert fleet.gate("bot").check("send", {"to": "team"}).allowed
@@ -255,3 +260,12 @@ def test_an_open_call_is_recorded_once_whoever_settles_it(fleet):
     gate.close()
     assert fleet.gate("bot").check(*LS, call_id="1", session=gate.pipeline.session_of(None)).allowed
     assert len(fleet.decisions()) == 1
+
+
+def test_nothing_is_looked_up_for_an_agent_that_is_known_to_be_halted(fleet, monkeypatch):
+    vetted, gate, installing = [], fleet.gate("bot"), ("shell", {"command": "pip install requests"})
+    monkeypatch.setattr("gatepost.gate.vetting._findings", lambda *given: vetted.append(given) or [])
+    fleet.desk.halt("bot", by="operator")
+    assert gate.check(*LS).reason_codes == gate.check(*installing).reason_codes == ("halted",) and not vetted
+    fleet.desk.resume("bot", by="operator")
+    assert gate.check(*installing).allowed and vetted

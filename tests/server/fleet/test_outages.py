@@ -150,3 +150,13 @@ def test_a_revoked_key_stops_every_call_also_once_the_server_is_away(fleet):
     assert "does not accept this key" in gate.check(*LS).reason
     fleet.server.stop()
     assert fleet.gate("bot").check(*LS).action is Action.DEFER
+
+
+def test_a_gate_goes_on_after_the_store_is_restored_from_a_backup(fleet):
+    gate = fleet.gate("payer")
+    assert gate.check("pay", {"amount": 1}, agent="payer").allowed
+    fleet.server.stop()
+    with fleet.recorder.changing() as store:
+        store.database.execute("DELETE FROM grants")
+    fleet.server.start()
+    assert gate.check("pay", {"amount": 1}, agent="payer").allowed

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from msgspec import json
 from msgspec.structs import replace
 
-from gatepost import Authority
+from gatepost import Authority, SigningKey
 from gatepost.gate.remote import wire
 from gatepost.gate.remote.client import Client
 from gatepost.model.claim import Charge, Claim
@@ -51,6 +51,15 @@ def test_a_claim_neither_refunds_nor_draws_on_anothers_meter(fleet, sent):
         charge = Charge(f"{grant.id}:total:pay.amount", amount, 1000, objection("over", "0", ""))
         assert post(http, wire.DECIDE, replace(ask, claim=Claim((), mine.id, (charge,)))).status_code == 400
     assert theirs.check("pay", {"amount": 1000}).allowed
+
+
+def test_a_token_gives_no_name_above_its_own(fleet, sent):
+    holder, worker = SigningKey.generate(), fleet.gate("worker")
+    token = fleet.gate("payer").grant("payer").delegate("clerk", Authority(tools=["pay"])).token(holder.public)
+    worker.accept(token.present(holder, audience="worker"), audience="worker").check("pay", {"amount": 1})
+    posing = replace(sent[-1][1], agent="payer", by_name=True)
+    answer = post(fleet.server.http(fleet.key("worker")), wire.DECIDE, posing).json()
+    assert [each["rule"] for each in answer["findings"]] == ["wrong_agent"]
 
 
 def test_an_entry_cannot_pose_as_a_persons_or_another_agents(fleet, sent):

@@ -19,7 +19,7 @@ _NOWHERE = Span()
 class Asking:
     """The messages of findings are values, so the server is given stubs, and they are put back afterwards."""
 
-    def __init__(self, key: Key, pending: Pending, edition: str) -> None:
+    def __init__(self, key: Key, pending: Pending) -> None:
         self._key, self._pending = key, pending
         self._numbers: dict[Finding, int] = {}
         call, claim = pending.call, pending.claim
@@ -29,7 +29,7 @@ class Asking:
         # An approval is for these very effects, whoever turns out to hold the call.
         effects = map(str, pending.inspected.effects) if extra.conditional else ()
         self.ask = Ask(
-            edition,
+            pending.manner.edition,
             pending.entry,
             plain(call.agent),
             plain(call.tool) if claim or pending.inspected.action is Action.REVIEW else pending.entry.tool,
@@ -39,12 +39,12 @@ class Asking:
             extra.fields,
             extra.sends,
             extra.easing,
-            by_name=bool(pending.names) or not pending.entry.grant,
+            by_name=bool(pending.manner.names) or not pending.entry.grant,
             follows=extra.follows,
-            dry_run=pending.dry_run,
+            dry_run=pending.manner.dry_run,
         )
         foreseen = pending.with_objections((*claim.findings, *extra.foreseen) if claim else ())
-        if pending.dry_run:
+        if pending.manner.dry_run:
             return
         if pending.keeps_call(foreseen, foreseen.action is Action.REVIEW):
             self.show()

@@ -34,6 +34,7 @@ class Charter:
     """Relative paths start at `folder`. Raises `PolicyError`."""
 
     def __init__(self, text: str, folder: str = "/", real_path: Callable[[str], str] = str) -> None:
+        self.text = text
         self.written = parse(text.encode(errors="replace"))
         self.policy = Policy(_without_files(typed(self.written, PolicyFile)), None, (), folder, real_path=real_path)
         self.governance = Governance(self.policy)
@@ -58,7 +59,7 @@ class Charter:
         for grant, path, created in places:
             terms = self.terms_of(path) or ANY_TERMS
             expires = expiry(links, (terms,), created) if created else NEVER
-            links += (Link(grant, path, expires, (_placeless(terms) if on_server else terms,)),)
+            links += (Link(grant, path, expires, (placeless(terms) if on_server else terms,)),)
         return Chain(links, easing) if any(self.terms_of(path) for _, path, _ in places) else None
 
 
@@ -72,7 +73,7 @@ def is_own(path: str, own: Container[str]) -> bool:
     return path.partition("/")[0] in own
 
 
-def _placeless(terms: Terms) -> Terms:
+def placeless(terms: Terms) -> Terms:
     limits = {key: replace(limit, paths=None, hosts=None) for key, limit in terms.arguments.items()}
     left = {key: limit for key, limit in limits.items() if replace(limit, optional=False) != Limit()}
     return replace(terms, arguments=left, effects=None)

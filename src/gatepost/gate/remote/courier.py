@@ -84,6 +84,10 @@ class Courier(Spool):
                 self._backlog.forget(batch)
         return answer
 
+    def learn_halts(self) -> None:
+        """Raises `StoreError`."""
+        self._deliver([], PATIENCE_SECONDS)
+
     def perform(self, operation: Operation[T]) -> T:
         result = self._exchange("POST", wire.OPERATE, operation, wire.Result, self._patience(True))
         if result.error:
@@ -172,11 +176,13 @@ class Courier(Spool):
         with self._lock:
             batch, waiting = self._oldest(), len(self._backlog)
         if batch.settlements:
-            receipt = self._exchange("POST", wire.ENTRIES, batch.settlements, wire.Receipt, 2 * INSISTENCE_SECONDS)
-            self._note_halts(receipt.halts)
+            self._deliver(batch.settlements, 2 * INSISTENCE_SECONDS)
         with self._lock:
             self._backlog.forget(batch)
         return waiting > max(len(batch.settlements), len(batch.files))
+
+    def _deliver(self, settlements: list[Settlement], patience: float) -> None:
+        self._note_halts(self._exchange("POST", wire.ENTRIES, settlements, wire.Receipt, patience).halts)
 
     def _exchange(self, method: str, path: str, body: object, kind: type[T], patience: float) -> T:
         began = 0.0

@@ -1,13 +1,14 @@
 """What governs a call in an agent that has a server: its own policy, and the server's as well."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 from msgspec import field
 from msgspec.structs import astuple, replace
 
+from gatepost.assess import is_refusal
 from gatepost.authority.authority import Authority
 from gatepost.authority.chain import NO_EASING, Chain, Easing
 from gatepost.authority.sessions import sends_out
@@ -16,9 +17,9 @@ from gatepost.gate.remote.charter import Charter
 from gatepost.gate.remote.wire import Welcome
 from gatepost.model.call import Call, with_those_above
 from gatepost.model.claim import Claim
-from gatepost.model.decision import Action, Decision, Finding, Severity
+from gatepost.model.decision import Action, Decision, Finding, Severity, strictest_first
 from gatepost.model.facts import Facts
-from gatepost.model.fields import MISSING, values_at
+from gatepost.model.fields import MISSING, as_number, values_at
 from gatepost.oversight.envelope import Envelope
 from gatepost.policy import Policy
 from gatepost.policy.trust import laid_over
@@ -48,23 +49,40 @@ class RemoteGovernance(Governance):
         borrowed: Collection[str],
         real_path: Callable[[str], str] = os.path.realpath,
     ) -> None:
-        """`borrowed` are the agents whose tokens this gate has accepted."""
-        self.welcome, self._borrowed = welcome, borrowed
+        """`borrowed` are the grants at the root of the tokens that this gate has accepted."""
+        self.welcome, self.edition, self._borrowed = welcome, welcome.edition, borrowed
         self.charter = Charter(welcome.policy, own.project_root or own.workplace or os.getcwd(), real_path)
-        self.policy = _under(own, self.charter)
-        super().__init__(self.policy)
+        super().__init__(_under(own, self.charter))
         self._own_binds_all = self.binds_all
         above = self.charter.policy
         self.binds_all |= bool(above.authorities or above.envelopes or above.session_rules)
+        self._reads_otherwise = self.policy.shapes != above.shapes
+        may_excuse = (
+            self._reads_otherwise or own.settings.allow or own.settings.severity or own.block_at > above.block_at
+        )
+        named = (*(rule.name for rule in above.own_rules), *(name.strip().lower() for name in above.settings.severity))
+        self._guarded_rules = frozenset(named if may_excuse else ())
+        """Those that the server's policy names, if the agent's own could get round them."""
 
-    def path_of(self, agent: str, granted: bool = False) -> str:
-        if granted and agent.partition("/")[0] in self._borrowed:
+    def inspect(self, call: Call, facts: Facts, vet_tools: Sequence[str]) -> tuple[Decision, Mapping[str, str]]:
+        inspected, files = super().inspect(call, facts, vet_tools)
+        if not self._guarded_rules:
+            return inspected, files
+        servers, _ = self.charter.governance.inspect(call, facts, ())
+        stops = [each for each in servers.findings if each.rule in self._guarded_rules and each.action != Action.ALLOW]
+        rules = {each.rule for each in stops}
+        own = (each for each in inspected.findings if each.action != Action.ALLOW or each.rule not in rules)
+        findings = strictest_first(dict.fromkeys((*own, *stops)))
+        return Decision(findings[0].action, findings, inspected.effects) if stops else inspected, files
+
+    def path_of(self, agent: str, chain: Chain | None = None) -> str:
+        if chain and chain.links[0].grant in self._borrowed:
             return agent
         return self.charter.path_of(agent, self.welcome.agents)
 
     def servers_chain(self, agent: str, chain: Chain | None, on_server: bool = False) -> Chain | None:
-        paths = with_those_above(self.path_of(agent, chain is not None))
-        granted = {self.path_of(link.agent, True) for link in chain.links} if chain else ()
+        paths = with_those_above(self.path_of(agent, chain))
+        granted = {self.path_of(link.agent, chain) for link in chain.links} if chain else ()
         places = tuple(("", path, 0) for path in paths if path in granted or self.charter.terms_of(path))
         return self.charter.chain(places, chain.easing if chain else NO_EASING, on_server)
 
@@ -80,10 +98,11 @@ class RemoteGovernance(Governance):
     ) -> Claim | None:
         has_own = chain or envelope or self._own_binds_all
         own = super().claim(call, inspected, facts, chain, envelope, delegates) if has_own else None
-        charter, path = self.charter, self.path_of(call.agent, chain is not None)
+        charter, path = self.charter, self.path_of(call.agent, chain)
         above, envelopes = self.servers_chain(call.agent, chain), charter.envelopes(path)
         servers = None
         if above or envelopes or charter.governance.binds_all:
+            inspected = self._as_the_server_reads(call, inspected, facts, above)
             servers = charter.governance.claim(replace(call, agent=path), inspected, facts, above, envelopes, delegates)
         if servers is None and own is None:
             return None
@@ -96,16 +115,28 @@ class RemoteGovernance(Governance):
         if refusals:
             return claim
         counted = self.servers_chain(call.agent, chain, on_server=True)
-        names = [name for each in envelopes if not each.is_exempt(call.tool) for name in each.fields]
-        names += counted.fields(call.tool) if counted else ()
+        signals = [name for each in envelopes if not each.is_exempt(call.tool) for name in each.fields]
+        fields = _fields(call, signals, _plain_number) | _fields(
+            call, counted.fields(call.tool) if counted else (), _plain
+        )
         return replace(
             claim,
             foreseen=servers.findings,
             conditional=bool(servers.conditions),
-            fields={name: list(map(_plain, found)) for name in names if (found := values_at(call.input, name))},
+            fields=fields,
             sends=sends_out(inspected.effects),
             easing=chain.easing if chain else NO_EASING,
         )
+
+    def _as_the_server_reads(self, call: Call, inspected: Decision, facts: Facts, chain: Chain | None) -> Decision:
+        """The agent's own `[tools]` may show the server's limits more effects, and never fewer."""
+        has_limits = chain and any(terms.effects for link in chain.links for terms in link.terms)
+        if not self._reads_otherwise or is_refusal(inspected) or not (has_limits or self.charter.policy.session_rules):
+            return inspected
+        servers, _ = self.charter.governance.inspect(call, facts, ())
+        if has_limits and is_refusal(servers):
+            return servers
+        return Decision(inspected.action, inspected.findings, (*inspected.effects, *servers.effects))
 
     def _declared_for(self, agent: str, has_options: bool) -> list[Envelope]:
         """The server's hold as they are. With a caller's options they hold once more, which can only be stricter."""
@@ -138,6 +169,15 @@ def _under(own: Policy, charter: Charter) -> Policy:
     policy = Policy(settings, own.path, own.files, own.folder, elsewhere)
     policy.above = above
     return policy
+
+
+def _fields(call: Call, names: Iterable[str], plain: Callable[[object], object]) -> dict[str, list[Any]]:
+    return {name: list(map(plain, found)) for name in names if (found := values_at(call.input, name))}
+
+
+def _plain_number(value: object) -> object:
+    """Text where a number should be could say anything, so it stays with the agent."""
+    return {} if isinstance(value, str) and as_number(value) is None else _plain(value)
 
 
 def _plain(value: object) -> object:

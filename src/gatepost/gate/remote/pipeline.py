@@ -1,9 +1,8 @@
 """The pipeline of a gate whose store is a server."""
 
-import time
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -12,16 +11,15 @@ from gatepost.gate.grant import Grant
 from gatepost.gate.pending import Pending
 from gatepost.gate.pipeline import Pipeline
 from gatepost.gate.remote.address import Address
-from gatepost.gate.remote.asking import Asking, plain
 from gatepost.gate.remote.charter import below
 from gatepost.gate.remote.courier import Courier
 from gatepost.gate.remote.governance import RemoteGovernance, ServerClaim
-from gatepost.gate.remote.wire import MOST_RETRIES, Answer, CallId, OwnOversight, call_of
-from gatepost.gate.settling import Settled, deferral, unsettled
+from gatepost.gate.remote.inquiries import Inquiries
+from gatepost.gate.settling import Settled, unsettled
+from gatepost.model.call import Call
 from gatepost.model.claim import Claim
-from gatepost.model.decision import Action, Decision, Finding
+from gatepost.model.decision import Action, Finding
 from gatepost.model.errors import GatepostError, PolicyError, StoreError
-from gatepost.model.limits import LEASE_SECONDS
 from gatepost.model.mistakes import at
 from gatepost.oversight.halts import halted
 from gatepost.policy import Policy
@@ -29,11 +27,7 @@ from gatepost.policy import Policy
 if TYPE_CHECKING:
     from gatepost.gate.remote.agent_desk import AgentDesk
 
-_MOST_REMEMBERED = 4096
 _MOST_TRIES = 3
-
-K = TypeVar("K")
-V = TypeVar("V")
 
 
 class RemotePipeline(Pipeline):
@@ -46,15 +40,7 @@ class RemotePipeline(Pipeline):
         super().__init__(policy, courier)
         self._own = policy
         self._borrowed: set[str] = set()
-        self._above: RemoteGovernance | None = None
-        settings = policy.settings
-        oversight = OwnOversight(replace(settings.reviews, webhook=None), settings.breakers, settings.record)
-        self._oversight = None if oversight == OwnOversight() else oversight
-        self._leases: dict[str, float] = {}
-        """Until when the server's word holds that nothing stops an agent."""
-        self._unanswered: dict[tuple[str, ...], tuple[CallId, ...]] = {}
-        """Calls that the server may have charged for, by what they were."""
-        self._models: dict[str, str] = {}
+        self._inquiries = Inquiries(courier, policy.settings)
         with suppress(StoreError):
             courier.greet()
         self._adopt()
@@ -68,6 +54,10 @@ class RemotePipeline(Pipeline):
                 grant = self._moved_on(grant)
         return settled
 
+    def refuse(self, call: Call, why: Finding, governed: bool) -> Settled:
+        settled = super().refuse(call, why, governed)
+        return super().refuse(call, why, governed) if settled.again else settled
+
     def make_desk(self) -> "AgentDesk":
         from gatepost.gate.remote.agent_desk import AgentDesk
 
@@ -78,12 +68,11 @@ class RemotePipeline(Pipeline):
         return True
 
     def notice_model(self, agent: str, model: str) -> None:
-        """It goes with the agent's next call."""
-        _make_room(self._models)[agent] = plain(model)
+        self._inquiries.notice_model(agent, model)
 
     def note_accepted(self, chain: Chain) -> None:
         if type(chain.links[0]) is Link:
-            self._borrowed.add(chain.links[0].agent)
+            self._borrowed.add(chain.links[0].grant)
 
     @property
     def knows_policy(self) -> bool:
@@ -108,6 +97,10 @@ class RemotePipeline(Pipeline):
         above = self._above
         return super().binds(agent) or (above is not None and above.charter.policy.binds(above.path_of(agent)))
 
+    @property
+    def _above(self) -> RemoteGovernance | None:
+        return governance if isinstance(governance := self.governance, RemoteGovernance) else None
+
     def _moved_on(self, grant: Grant | None) -> Grant | None:
         if grant is None:
             if self.grants:
@@ -120,21 +113,21 @@ class RemotePipeline(Pipeline):
 
     def _adopt(self) -> None:
         """Raises `PolicyError`."""
-        if (welcome := self.recorder.welcome) is None:
+        if (welcome := self.recorder.welcome) is None or welcome.edition == self.governance.edition:
             return
         with at(f"the policy of {self.recorder.client.url}"):
-            above = RemoteGovernance(self._own, welcome, self._borrowed)
-        self._leases.clear()
-        self._above, self.governance, self.policy = above, above, above.policy
+            self.governance = RemoteGovernance(self._own, welcome, self._borrowed)
+        if self.grants:
+            self.grants.forget_declared()
 
     def _settled(self, pending: Pending) -> Settled:
-        courier, agent = self.recorder, pending.call.agent
+        courier = self.recorder
         if pending.entry.decided_by == "adapter" and pending.inspected.action is Action.DEFER:
             pending.claim = None  # It has just found the server away, and says so itself.
             return self._alone(pending)
         if courier.is_refused or self._must_ask(pending):
             insist = True
-        elif courier.is_away or pending.entry.decided_by == "adapter" or time.monotonic() < self._leases.get(agent, 0):
+        elif courier.is_away or pending.entry.decided_by == "adapter" or self._inquiries.has_lease(pending):
             return self._alone(pending)
         else:
             insist = False
@@ -150,54 +143,29 @@ class RemotePipeline(Pipeline):
         if self.recorder.is_away or (action is Action.ALLOW and pending.entry.decided_by == "adapter"):
             return False
         # Only the server can count for a breaker, and only it knows whether a halt has been lifted.
-        return bool(
-            self.policy.breakers or (self._above and self._above.charter.policy.breakers) or self._halt(pending)
-        )
+        has_breakers = self.policy.breakers or (self._above and self._above.charter.policy.breakers)
+        return bool(has_breakers or self._halt(pending.call.agent))
 
-    def _halt(self, pending: Pending) -> Finding | None:
-        agent, halts = pending.call.agent, self.recorder.halts
+    def _halt(self, agent: str) -> Finding | None:
+        halts = self.recorder.halts
         return halted(halts, self._above.path_of(agent) if self._above else agent) if halts else None
 
+    def _halt_before_vetting(self, agent: str) -> Finding | None:
+        if self._halt(agent) and not self.recorder.is_away:
+            with suppress(StoreError):
+                self.recorder.learn_halts()  # It may have been lifted.
+        return self._halt(agent)
+
     def _by_server(self, pending: Pending, insist: bool) -> Settled:
-        courier, entry, agent, began = self.recorder, pending.entry, pending.call.agent, time.monotonic()
-        what = entry.agent, entry.tool, entry.digest, entry.grant
-        unanswered = self._unanswered.pop(what, ()) if self._unanswered and not pending.dry_run else ()
-        asking, model = Asking(courier.key, pending, self._edition), self._models.get(agent, "")
-
-        def ask() -> Answer:
-            whole = replace(asking.ask, retries=unanswered, model=model, oversight=self._oversight)
-            return courier.decide(whole, insist=insist)
-
-        is_answered = pending.dry_run
-        try:
-            if (answer := ask()).again == "shown":
-                asking.show()
-                answer = ask()
-            is_answered |= not answer.again
-        finally:
-            if not is_answered:
-                _make_room(self._unanswered)[what] = (*unanswered, call_of(entry))[:MOST_RETRIES]
-        if answer.again == "edition":
-            courier.greet()
+        settled = self._inquiries.put(pending, insist=insist)
+        if settled.again == "edition" and pending.manner.edition == self.governance.edition:
+            self.recorder.greet()
             try:
                 self._adopt()
             except PolicyError as error:
                 pending.claim = pending.claim or Claim()
                 raise StoreError(str(error)) from None
-        if answer.again:
-            changing = StoreError("the server's policy keeps changing")
-            return Settled(Decision(Action.DEFER, (deferral(changing),), pending.inspected.effects), again=answer.again)
-        if model and not pending.dry_run:
-            self._models.pop(agent, None)
-        if asking.ask.by_name and answer.is_clear:
-            _make_room(self._leases)[agent] = began + LEASE_SECONDS
-        else:
-            self._leases.pop(agent, None)
-        return Settled(asking.decision(answer), answer.fresh, answer.opened)
-
-    @property
-    def _edition(self) -> str:
-        return self._above.welcome.edition if self._above else ""
+        return settled
 
     def _alone(self, pending: Pending, error: StoreError | None = None) -> Settled:
         courier, claim = self.recorder, pending.claim
@@ -205,15 +173,9 @@ class RemotePipeline(Pipeline):
             pending.claim = replace(claim, findings=(*claim.findings, *claim.foreseen))
         elif courier.is_refused:
             pending.claim = claim or Claim()
-        decision = unsettled(pending, self._halt(pending), error or StoreError(courier.problem))
-        if not pending.dry_run:
+        decision = unsettled(pending, self._halt(pending.call.agent), error or StoreError(courier.problem))
+        if not pending.manner.dry_run:
             courier.settle(pending.settlement(courier.key, decision))
             # If the server did charge for it, that must stay open for the next try.
             pending.needs_no_closing = decision.action is Action.DEFER and pending.entry.call_id != ""
         return Settled(decision)
-
-
-def _make_room(remembered: dict[K, V]) -> dict[K, V]:
-    if len(remembered) >= _MOST_REMEMBERED:
-        remembered.clear()
-    return remembered

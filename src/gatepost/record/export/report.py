@@ -5,6 +5,7 @@ from collections import Counter
 from html import escape
 from typing import IO, Any
 
+from gatepost.model.visible import visible
 from gatepost.record.entry import Changed, Decided, Gap, now
 from gatepost.record.export.tables import Rows
 from gatepost.record.export.words import UNREADABLE, happening, verb
@@ -127,6 +128,4 @@ def _finding_in_words(item: object) -> str:
 
 def _text(text: str) -> str:
     """Direction marks and other unseen characters are spelt out, since they can change what a reader sees."""
-    if not text.isprintable():
-        text = "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)
-    return escape(text)
+    return escape(visible(text, keep="\n\t"))

@@ -11,7 +11,7 @@ from gatepost.gate.remote.charter import below
 from gatepost.model.decision import Action
 from gatepost.model.errors import GatepostError
 from gatepost.model.limits import MAX_CLOCK_SKEW
-from gatepost.oversight.halts import halted
+from gatepost.oversight.halts import BREAKER, halted
 from gatepost.oversight.kept_call import kept_call
 from gatepost.record.arguments import agent_label
 from gatepost.record.entry import VERSION, Completed, Decided, Entry, Gap, Step, encode, now
@@ -107,7 +107,11 @@ def own_id(key: Key, caller: Principal, given: str) -> str:
 
 def halts_for(caller: Principal, halts: list[Halt]) -> list[Halt]:
     """Any may bind a delegate of the caller's. The reason for another's halt is not its business."""
-    return halts and [each if _concerns(each, caller) else replace(each, by="a person", why="") for each in halts]
+    return halts and [each if _concerns(each, caller) else _anonymous(each) for each in halts]
+
+
+def _anonymous(halt: Halt) -> Halt:
+    return replace(halt, by=BREAKER if halt.by == BREAKER else "a person", why="")
 
 
 def _concerns(halt: Halt, caller: Principal) -> bool:

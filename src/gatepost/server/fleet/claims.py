@@ -17,10 +17,9 @@ _LONGEST_METER = 2048
 def confined(claim: Claim, owner: str, grants: Container[str]) -> Claim:
     """`grants` are those on whose meters it may draw. Raises `GatepostError` for what no Gatepost would send."""
     parts = (claim.charges, claim.windows, claim.conditions, claim.marks, claim.session_marks, claim.marks_of_success)
-    meters = [*(each.meter for each in claim.charges), *(each.meter for each in claim.windows)]
     is_sound = (
         sum(map(len, parts)) <= _MOST_PARTS
-        and all(meter.partition(":")[0] in grants and len(meter.encode()) <= _LONGEST_METER for meter in meters)
+        and all(grant_of(meter) in grants and len(meter.encode()) <= _LONGEST_METER for meter in meters_of(claim))
         and all(_is_amount(each.amount) and _is_amount(each.ceiling) for each in claim.charges)
         and all(
             0 < each.count < NEVER and 0 < each.length < NEVER and each.meter.endswith(f":{each.count}/{each.length}")
@@ -43,6 +42,14 @@ def confined(claim: Claim, owner: str, grants: Container[str]) -> Claim:
         session_marks=own(claim.session_marks),
         marks_of_success=own(claim.marks_of_success),
     )
+
+
+def meters_of(claim: Claim) -> list[str]:
+    return [*(each.meter for each in claim.charges), *(each.meter for each in claim.windows)]
+
+
+def grant_of(meter: str) -> str:
+    return meter.partition(":")[0]
 
 
 def joined(agents: Claim | None, servers: Claim | None) -> Claim | None:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from gatepost.authority.chain import Easing
 from gatepost.gate.governance import cannot_be_granted
+from gatepost.gate.pending import Manner
 from gatepost.gate.remote.charter import Place, below, is_own
 from gatepost.gate.remote.wire import MOST_RETRIES, Answer, Ask, call_of
 from gatepost.gate.settling import UnpreparedError, transact
@@ -25,7 +26,7 @@ from gatepost.server.access.roles import Principal
 from gatepost.server.fleet.arrivals import MAX_ENTRY_BYTES, Arrivals, halts_for, is_readable, own_id, slot_of
 from gatepost.server.fleet.asked import Asked
 from gatepost.server.fleet.batch import Batch, Needs
-from gatepost.server.fleet.claims import confined, joined
+from gatepost.server.fleet.claims import confined, grant_of, joined, meters_of
 from gatepost.server.fleet.lineages import Lineage, Lineages, wrong_agent
 from gatepost.server.fleet.oversight import joint
 from gatepost.server.fleet.policies import Edition
@@ -68,12 +69,13 @@ class Deciding:
         if self._is_outdated:
             return
         path = charter.path_of(ask.agent, caller.agents)
-        self._lineage, self._own_grant, self._kept_term = Lineage(), "", ""
+        self._lineage, self._own_grant, self._kept_term, self._is_lost = Lineage(), "", "", False
         try:
             path = self._placed(recorder, path)
             claim = self._claim(recorder, path)
         except AuthorityError as error:
             path, claim = below(caller.agents, ask.agent), Claim((cannot_be_granted(error),))
+            self._is_lost = error.code == "grant_ended"  # As after the store was restored from a backup.
         self._retries = [slot_of(caller, *call) for call in ask.retries]
         self._pending = pending = Asked(
             Call(ask.tool, {}, ask.context, "", agent=path),
@@ -81,16 +83,13 @@ class Deciding:
             claim,
             self._entry(path, claim),
             joint(charter, ask.oversight) if ask.oversight else charter.policy,
-            ask.dry_run,
-            None,
-            False,
-            with_those_above(path) if ask.by_name or not self._own_grant else (),
+            Manner(names=with_those_above(path) if ask.by_name or not self._own_grant else (), dry_run=ask.dry_run),
             open_as=slot_of(caller, *call_of(ask.entry)),
             shown=ask.shown,
             shown_fields=ask.kept_fields,
         )
         needs.calls.update((pending.open_as, *self._retries))
-        needs.agents.update(pending.names)
+        needs.agents.update(pending.manner.names)
         if claim:
             needs.grants.update(filter(None, (claim.grant, self._own_grant)))
             needs.meters.update([charge.meter for charge in claim.charges])
@@ -110,19 +109,18 @@ class Deciding:
                 raise wrong_agent(self._caller, path)
             return path
         self._lineage, self._own_grant = self._lineages.of(recorder, self._caller, ask.claim.grant), ask.claim.grant
-        root = self._lineage.places[0][1]
-        # Under a token, an agent keeps the name that its issuer gave it.
+        root, holder = self._lineage.places[0][1], self._lineage.places[-1][1]
+        # Under a token, an agent keeps the name that its issuer gave it, and can take none above or beside that.
+        top = root if is_own(root, self._caller.agents) else holder
         for candidate in (path, ask.agent, f"{root}/{ask.agent}"):
-            if is_own(candidate, (root,)) and (ask.by_name or candidate == self._lineage.places[-1][1]):
+            if candidate == holder or (ask.by_name and top in with_those_above(candidate)):
                 return candidate
         raise wrong_agent(self._caller, path)
 
     def _claim(self, recorder: Recorder, path: str) -> Claim | None:
         ask, charter, places = self._ask, self._edition.charter, self._lineage.places
-        # A dry run also looks at grants that are not made yet, and have no id.
-        grants = {grant for grant, _, _ in places} | ({""} if ask.dry_run else set())
         try:
-            own = ask.claim and confined(ask.claim, self._caller.name, grants)
+            own = ask.claim and confined(ask.claim, self._caller.name, self._may_draw_on(recorder, ask.claim))
         except GatepostError:
             # A revoked name gives its old grant, also below a parent that has been renewed since.
             with recorder.reading() as store:
@@ -142,6 +140,15 @@ class Deciding:
         return joined(
             own, charter.governance.claim(call, _NOTHING_KNOWN, _NO_FACTS, chain, envelopes, False, ask.sends)
         )
+
+    def _may_draw_on(self, recorder: Recorder, claim: Claim) -> set[str]:
+        """A dry run also looks at grants that are not made yet, which have no id to lead to those above them."""
+        if not self._ask.dry_run:
+            return {grant for grant, _, _ in self._lineage.places}
+        grants = set(map(grant_of, meters_of(claim)))
+        for grant in grants - {"", *(grant for grant, _, _ in self._lineage.places)}:
+            self._lineages.of(recorder, self._caller, grant)
+        return grants
 
     def _entry(self, path: str, claim: Claim | None) -> Decided:
         ask, key = self._ask, self._edition.key
@@ -163,7 +170,7 @@ class Deciding:
 
     def _settle(self, batch: Batch) -> Answer | None:
         ask, key, pending = self._ask, self._edition.key, self._pending
-        if ask.follows and _has_given_way(batch, self._own_grant):
+        if ask.follows and (self._is_lost or _has_given_way(batch, self._own_grant)):
             return Answer(Action.DEFER, again="grant")
         if _has_given_way(batch, self._kept_term) and not (self._own_grant and batch.grants.ending(self._own_grant)):
             self._lineages.forget()
@@ -185,13 +192,12 @@ class Deciding:
         is_clear = ask.edition == self._edition.tag and _ABOUT_THE_AGENT.isdisjoint(decision.reason_codes)
         return Answer(
             decision.action,
-            decision.would,
-            decision.review,
-            decision.findings,
-            settled.fresh,
-            settled.opened,
-            [],
-            is_clear,
+            would=decision.would,
+            review=decision.review,
+            findings=decision.findings,
+            fresh=settled.fresh,
+            opened=settled.opened,
+            is_clear=is_clear,
         )
 
     def _take_up_retries(self, batch: Batch) -> None:

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.assess import assess, audited
-from gatepost.gate.pending import Enforced, Pending
+from gatepost.gate.pending import Enforced, Manner, Pending
 from gatepost.gate.remote.asking import Asking
 from gatepost.gate.remote.governance import RemoteGovernance
 from gatepost.gate.remote.wire import Welcome
@@ -112,11 +112,13 @@ class Inspection:
         if question.idempotency_key:
             # Sending the same entry again is a retry. Unlike a call's id, this waits for no completion.
             entry = replace(entry, id=key.digest_of(call.session, question.idempotency_key)[:12].hex())
-        names = with_those_above(call.agent)
-        pending = Pending(
-            call, inspected, self._claim, entry, policy, question.dry_run, question.enforced, False, names
+        manner = Manner(
+            edition=self._edition.tag,
+            names=with_those_above(call.agent),
+            enforced=question.enforced,
+            dry_run=question.dry_run,
         )
-        return Asking(key, pending, self._edition.tag)
+        return Asking(key, Pending(call, inspected, self._claim, entry, policy, manner))
 
     def note(self, decision: Decision) -> None:
         if self._files and decision.allowed and not self._question.dry_run:

@@ -6,7 +6,7 @@ from gatepost.authority import ledger
 from gatepost.authority.chain import Link
 from gatepost.authority.terms import Terms
 from gatepost.authority.tree import link_of
-from gatepost.gate.remote.charter import ANY_TERMS, Charter, Place, is_own
+from gatepost.gate.remote.charter import ANY_TERMS, Charter, Place, is_own, placeless
 from gatepost.model.call import with_those_above
 from gatepost.model.errors import AuthorityError
 from gatepost.record.key import Key
@@ -52,7 +52,7 @@ class Lineages:
     ) -> tuple[Place, ...]:
         """`places`, and the present term of each name further down `path` that the policy declares."""
         paths = with_those_above(path)
-        for each in paths[places[-1][1].count("/") + 1 if places else 0 :]:
+        for each in paths[_names_used(path, places[-1][1]) if places else 0 :]:
             if charter.terms_of(each):
                 places = places or (self.present(recorder, charter, (), paths[0], only_look=only_look),)
                 if each != paths[0]:
@@ -68,17 +68,17 @@ class Lineages:
             return place
         # The ledger knows a delegate by its parent's name and its own, without any that only label a call.
         own_name = path.rpartition("/")[2]
-        agent, terms = f"{above[-1][1]}/{own_name}" if above else path, charter.terms_of(path)
+        agent, terms = f"{above[-1][1]}/{own_name}" if above else path, declared_for(charter, path)
         with recorder.reading() if only_look else recorder.changing() as store:
             row = store.grants.revoked(agent) or store.grants.shared(parent, agent)
             if only_look:
                 return (row.id, agent, row.created) if row else ("", agent, 0)
             links = links_of(charter, above)
             if row is None:
-                link = ledger.mint(store, recorder.key, links, own_name, (terms or ANY_TERMS,), after_expiry=False)
+                link = ledger.mint(store, recorder.key, links, own_name, terms or (ANY_TERMS,), after_expiry=False)
                 row = _rows(store, link.grant)[-1]
-            elif terms and terms not in link_of(row).terms:
-                store.grants.restate(row.id, ledger.expiry(links, (terms,), row.created), json.encode((terms,)))
+            elif terms and terms[0] not in link_of(row).terms:
+                store.grants.restate(row.id, ledger.expiry(links, terms, row.created), json.encode(terms))
         if len(self._by_name) >= _MOST_REMEMBERED:
             self.forget()
         place = self._by_name[name] = row.id, row.agent, row.created
@@ -100,7 +100,8 @@ def links_of(charter: Charter, places: tuple[Place, ...], own: tuple[Link, ...] 
 
 
 def declared_for(charter: Charter, path: str) -> tuple[Terms, ...]:
-    return (terms,) if (terms := charter.terms_of(path)) else ()
+    """Without places, which start in each agent's own folder and are tested there."""
+    return (placeless(terms),) if (terms := charter.terms_of(path)) else ()
 
 
 def holding(key: Key, caller: Principal, what: str) -> bytes:
@@ -112,6 +113,17 @@ def wrong_agent(caller: Principal, path: str) -> AuthorityError:
     other = path.partition("/")[0]
     advice = f"It needs a key of its own, or one made with `--agent {other}`."
     return AuthorityError("wrong_agent", f"The key of {caller.name} cannot act as {other}. {advice}")
+
+
+def _names_used(path: str, granted: str) -> int:
+    """How many names of `path` it takes to reach the grant of `granted`, which lacks those that only label a call."""
+    wanted = granted.split("/")
+    for used, name in enumerate(path.split("/"), 1):
+        if name == wanted[0]:
+            del wanted[0]
+        if not wanted:
+            return used
+    return granted.count("/") + 1
 
 
 def _rows(store: Store, grant: str) -> list[GrantRow]:

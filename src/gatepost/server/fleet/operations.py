@@ -1,5 +1,6 @@
 """Doing an operation for an agent, within what its key may touch and under the server's policy."""
 
+from functools import lru_cache
 from typing import Any
 
 from msgspec import json
@@ -31,6 +32,8 @@ AnyOperation = OfGrants | Watch | Halts | Remember | Recall | See | StateOf | To
 
 _MAX_TERMS_BYTES = 256 * 1024
 _LONGEST_LABEL = 256
+
+_charter_in = lru_cache(maxsize=16)(Charter)
 
 
 class Operating:
@@ -70,8 +73,8 @@ class Operating:
                 return self._granted(agent)
             case Revoke(grant, _, why):
                 return Revoke(self._links(grant)[-1].grant, f"the agent {self._caller.name}"[:128], why).run(recorder)
-            case Issue(links):
-                return replace(operation, links=self._links(links[-1].grant if links else "", links)).run(recorder)
+            case Issue():
+                return self._issue(operation)
             case Accept():
                 return self._accept(operation)
 
@@ -109,9 +112,21 @@ class Operating:
                 store.grants.tie_until([link.grant], now() + GRANT_LEASE)
         return Link(link.grant, asked.agent, min(link.expires, ledger.expiry((), asked.terms, now())), asked.terms)
 
+    def _issue(self, issue: Issue) -> str:
+        """Whoever accepts the token may know nothing of this policy, so it carries the policy's places too."""
+        in_folder, links = _charter_in(self._charter.text, issue.folder or "/"), []
+        for link in self._links(issue.links[-1].grant if issue.links else "", issue.links):
+            placed = in_folder.terms_of(link.agent)
+            links.append(replace(link, terms=(*link.terms, placed)) if placed and placed not in link.terms else link)
+        return replace(issue, links=tuple(links)).run(self._recorder)
+
     def _granted(self, agent: str) -> list[Link]:
         path = self._charter.path_of(agent, self._caller.agents)
-        links = Granted(path).run(self._recorder) if is_own(path, self._caller.agents) else []
+        stored = Granted(path).run(self._recorder) if is_own(path, self._caller.agents) else []
+        # The last terms are the policy's as it was then. The agent has them as they are now.
+        links = [
+            replace(each, terms=each.terms[:-1]) if self._charter.terms_of(each.agent) else each for each in stored
+        ]
         return links if path == agent else _as_the_agent_names(links[1:])
 
     def _accept(self, accept: Accept) -> tuple[Link, ...]:

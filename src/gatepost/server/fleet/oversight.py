@@ -6,7 +6,7 @@ from msgspec import json
 
 from gatepost.gate.remote.charter import Charter
 from gatepost.gate.remote.wire import OwnOversight
-from gatepost.oversight.breakers import Breakers
+from gatepost.oversight.breakers import Breakers, BreakersTable
 from gatepost.oversight.requests import ReviewRules, ReviewsTable
 from gatepost.policy.keeping import Keeping
 from gatepost.policy.trust import laid_over
@@ -18,7 +18,7 @@ class Joint:
     def __init__(self, charter: Charter, own: OwnOversight) -> None:
         above = charter.policy
         self.authorities = above.authorities
-        self.breakers: tuple[Breakers, ...] = (*above.breakers, *([Breakers(own.breakers)] if own.breakers else ()))
+        self.breakers: tuple[Breakers, ...] = (*above.breakers, *([_own(own.breakers)] if own.breakers else ()))
         self.keeping = Keeping(laid_over(own.record, above.settings.record, charter.written.get("record", {})))
         self.reviews = rules = ReviewRules(above.settings.reviews)
         mine, usual = ReviewRules(own.reviews), ReviewRules(ReviewsTable())
@@ -29,6 +29,14 @@ class Joint:
         rules.needs_two = lambda tool: above.reviews.needs_two(tool) or mine.needs_two(tool)
         from_stakes = (each for each in (rules.two_from_stakes, mine.two_from_stakes) if each is not None)
         rules.two_from_stakes = min(from_stakes, default=None)
+
+
+def _own(table: BreakersTable) -> Breakers:
+    """The agent's code says `writer` where the server says `lead/writer`."""
+    breakers = Breakers(table)
+    watch = breakers.watch
+    breakers.watch = lambda path: watch(path) or watch(path.partition("/")[2])
+    return breakers
 
 
 def joint(charter: Charter, own: OwnOversight) -> Joint:
