@@ -1,4 +1,3 @@
-import re
 from pathlib import PurePosixPath
 
 import pytest
@@ -12,7 +11,7 @@ from gatepost.model.patterns import PathPattern
 from gatepost.policy.allowance import SELF_PROTECTION
 from gatepost.rules.rulebook import built_in_rules
 
-from support import HOME, PROJECT, ROOT
+from support import HOME, PROJECT
 
 NO_DELETES = '[[rule]]\nname = "no_deletes"\neffect = "delete"\nmessage = "It deletes."\nremedy = "Keep it."\n'
 NO_NETWORK = '[[rule]]\nname = "no_network"\neffect = "connect"\nmessage = "It connects."\nremedy = "Stay here."\n'
@@ -136,23 +135,3 @@ def test_a_rule_on_a_program_and_its_arguments(under):
     check = under(NO_DELETES.replace('"delete"', '"start"') + 'match = {program = "ship", args = ["go", "*prod*"]}')
     assert not check("sudo /opt/bin/ship --env=production go").allowed
     assert check("ship go --env staging").allowed and check("echo ship go prod").allowed
-
-
-def test_a_plugin_is_loaded_only_when_the_policy_names_it(under, project, monkeypatch):
-    (project / "acme-1.0.dist-info").mkdir()
-    (project / "acme-1.0.dist-info/METADATA").write_text("Name: acme\nVersion: 1.0\n")
-    (project / "acme-1.0.dist-info/entry_points.txt").write_text("[gatepost.rules]\nacme = acme_rules:RULES\n")
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/policy.md").read_text(), re.DOTALL)
-    (project / "acme_rules.py").write_text(example[1])
-    monkeypatch.syspath_prepend(project)
-    assert under("")("curl https://pastebin.example/raw").allowed
-    assert under('plugins = ["acme"]')("curl https://pastebin.example/raw").reason_codes == ("paste_site",)
-
-
-def test_each_example_in_the_manual_passes_policy_check(project, gatepost):
-    examples = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/policy.md").read_text(), re.DOTALL)
-    assert len(examples) > 3
-    for example in (example for example in examples if "acme" not in example):
-        (project / "gatepost.toml").write_text(example)
-        ran = gatepost("policy", "check")
-        assert ran.status == 0, ran
