@@ -39,7 +39,7 @@ def _step(actor: Actor, step: str, labels: dict[str, str]) -> Iterator[Callable[
 
 def _model(actor: Actor, model: str, finish_reason: str, served: bool) -> Iterator[Callable[[], None]]:
     for gate in dict.fromkeys(hold.gate for hold in actor.holds):
-        if model:
+        if model and (gate.server or gate.policy.breakers):  # Or it would cost each reply a change of thread.
             yield partial(gate.notice_model, actor.name, model)
     source = "served" if served else "configured"
     yield from _step(actor, "llm_call", {"model": model, "model_source": source, "finish_reason": finish_reason})

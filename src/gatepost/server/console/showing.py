@@ -18,6 +18,8 @@ def finalised(value: object) -> object:
 
 def revealed(text: str) -> Markup:
     """Invisible characters, odd spaces and odd line ends are boxed, so that ordinary text cannot pass for them."""
+    if not _UNUSUAL.search(text):
+        return escape(text)
     pieces = []
     for index, stretch in enumerate(_UNUSUAL.split(text)):
         for is_unseen, characters in groupby(stretch, _is_unseen) if index % 2 else [(False, stretch)]:

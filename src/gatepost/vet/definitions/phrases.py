@@ -3,8 +3,9 @@
 Real definitions are full of orders ("IMPORTANT: you MUST call this first"), so an order alone is never enough.
 """
 
-import re
 from collections.abc import Iterator
+
+from gatepost.read.lazy import regex
 
 # The rest of a sentence. A full stop inside a path or an address does not end it.
 _ON = r"(?:[^.!?]|[.!?](?=\S))"
@@ -104,7 +105,7 @@ _PATTERNS = {
         r"|\b(?:always|also|before) (?:call|send|read|run|using|include))",
     ),
 }
-_COMPILED = [(what, re.compile(pattern)) for what, patterns in _PATTERNS.items() for pattern in patterns]
+_COMPILED = [(what, regex(pattern)) for what, patterns in _PATTERNS.items() for pattern in patterns]
 
 
 def hostile_phrases(text: str) -> Iterator[tuple[str, str]]:
