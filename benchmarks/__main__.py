@@ -73,14 +73,15 @@ def main() -> int:
         machine = f"{os.cpu_count()} {platform.machine()} cores with a load of {os.getloadavg()[0]:.1f}"
         print(f"Python {platform.python_version()} on {machine}; seed {given.seed}{'; quick' * given.quick}.")
     for section in SECTIONS:
-        rows = [row for part in chosen(section, given.names) for row in rows_of(part, options)]
-        has_failed |= any(row.failed for row in rows)
-        if given.json:
-            for row in rows:
+        rows = []
+        for row in (row for part in chosen(section, given.names) for row in rows_of(part, options)):
+            rows.append(row)
+            if given.json:
                 ratios = {"faster": row.faster, "over_floor": row.over_floor, "met": row.met}
                 print(json.dumps({"section": section.name, **to_builtins(row), **ratios}), flush=True)
-        elif rows:
+        if rows and not given.json:
             print(f"\n## {section.name}\n\n{section.caption}\n\n{table.of(rows)}", flush=True)
+        has_failed |= any(row.failed for row in rows)
     return int(has_failed)
 
 

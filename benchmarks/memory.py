@@ -1,6 +1,7 @@
 """Memory over many calls, each with its own command, file, id, session and agent where the interface has those.
 
-Caches fill at first, so the note gives the resident memory after each fifth of the calls. The time is the mean.
+The note gives the resident memory after each fifth of the calls, and the time is the mean. Caches fill in the first
+fifth: the files written are large enough to fill the largest, which holds 64 MB of what sessions wrote.
 """
 
 import marshal
@@ -26,7 +27,7 @@ def call_for(number):
     """Of twenty calls, one writes a file and one is denied."""
     match number % 20:
         case 0:
-            return "write_file", {"path": f"src/module_{number}.py", "content": f"VALUE = {number}\n" * 50}
+            return "write_file", {"path": f"notes/{number}.txt", "content": f"Note {number:09}\n" * 5000}
         case 1:
             return "shell", {"command": f"rm -rf ~ # {number}"}
     return "shell", {"command": f"cd d{number} && program{number} --flag{number} | grep -n x{number} f{number}"}

@@ -29,7 +29,9 @@ from benchmarks.processes import peak_mb
 from benchmarks.table import duration
 from gatepost import Gate
 from gatepost.gate.remote import wire
+from gatepost.record.key import Key
 from gatepost.record.recorder import Recorder
+from gatepost.record.settle import Settlement, arrival_key
 from gatepost.server.access import keys
 from gatepost.server.access.roles import ANYONE
 from gatepost.server.catalog.indexing import index_all
@@ -43,6 +45,7 @@ AGAINST = {
     "POST /v1/check, 32 connections": ("one bare insert, 32 connections", None),
     "governed decision, 1 connection": ("one bare insert, 1 connection", None),
     "batched entries": ("bare batched inserts", 2),
+    "batched entries, beside the least that they need": ("inserts with MACs and no repeats", None),
     "batched entries, until sealed and indexed": ("bare batched inserts", None),
 }
 """The floor of each, and how many times that it may take."""
@@ -64,6 +67,8 @@ def serve(settings, listener):
     server, own = create_server(settings), threading.local()
     service, insert = server.config.app.state.service, "INSERT INTO bare (body, mac) VALUES (%s, %s)"
 
+    mac = Key(bytes(32)).mac
+
     def connection():
         if not hasattr(own, "connection"):
             own.connection = open_bare(settings)
@@ -72,15 +77,21 @@ def serve(settings, listener):
     def insert_one(body):
         connection().execute(insert if settings.database else insert.replace("%s", "?"), (body[:350], body[:32]))
 
+    def together(batches):
+        connection().execute("BEGIN" if settings.database else "BEGIN IMMEDIATE")
+        for statement, rows in batches.items():
+            connection().cursor().executemany(statement if settings.database else statement.replace("%s", "?"), rows)
+        connection().execute("COMMIT")
+
     def insert_many(body):
-        rows = [(bytes(entry)[:350], body[:32]) for entry in json.decode(body, type=list[Raw])]
-        if settings.database:
-            with connection().transaction():
-                connection().cursor().executemany(insert, rows)
-        else:
-            connection().execute("BEGIN IMMEDIATE")
-            connection().executemany(insert.replace("%s", "?"), rows)
-            connection().execute("COMMIT")
+        together({insert: [(bytes(entry)[:350], body[:32]) for entry in json.decode(body, type=list[Raw])]})
+
+    def insert_once(body):
+        """With the MAC of each, and a note of its arrival, without which a batch sent again would count twice."""
+        entries = [each.entry for each in json.decode(body, type=list[Settlement])]
+        ids = [(arrival_key(entry),) for entry in entries]
+        rows = [(text, mac(text)) for text in map(json.encode, entries)]
+        together({"INSERT INTO arrived VALUES (%s)": ids, insert: rows})
 
     def route(work):
         @post(f"/bare/{work.__name__}", opt=dict(ANYONE), status_code=200)
@@ -94,7 +105,7 @@ def serve(settings, listener):
     from gatepost.server.access import bodies
 
     bodies.read_from_stranger = lambda receive, length: bodies.read(receive, length, bodies.AGENT_BYTES)
-    for work in (insert_one, insert_many):
+    for work in (insert_one, insert_many, insert_once):
         server.config.app.register(route(work))
     server.run([listener])
 
@@ -198,6 +209,7 @@ def rows(options, store):
         with closing(open_bare(settings)) as bare:
             serial, blob = ("BIGSERIAL", "BYTEA") if database else ("INTEGER", "BLOB")
             bare.execute(f"CREATE TABLE bare (seq {serial} PRIMARY KEY, body {blob} NOT NULL, mac {blob} NOT NULL)")
+            bare.execute(f"CREATE TABLE arrived (id TEXT PRIMARY KEY) {'' if database else 'WITHOUT ROWID'}")
         server = multiprocessing.get_context("spawn").Process(target=serve, args=(settings, listener))
         server.start()
         held.callback(server.join)
@@ -212,6 +224,7 @@ def rows(options, store):
             "one bare insert, 1 connection": ("/bare/insert_one", key, decision, 1, 1),
             "governed decision, 1 connection": (wire.DECIDE, key, decision, 1, 1),
             "bare batched inserts": ("/bare/insert_many", key, batch, 4, BATCH),
+            "inserts with MACs and no repeats": ("/bare/insert_once", key, batch, 4, BATCH),
             "batched entries": (wire.ENTRIES, other_key, batch, 4, BATCH),
         }
         rates, waits = defaultdict(list), defaultdict(list)
@@ -222,6 +235,7 @@ def rows(options, store):
                 waits[name] += waited
                 lag = catch_up(recorder)
                 if path == wire.ENTRIES:
+                    rates["batched entries, beside the least that they need"].append(rate * each)
                     rates["batched entries, until sealed and indexed"].append(rate * each * seconds / (seconds + lag))
         peak = peak_mb([server.pid])
     for name, (floor, limit) in AGAINST.items():

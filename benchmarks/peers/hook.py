@@ -22,6 +22,8 @@ ALLOWED, STOPPED = "git status && ls -la src | head -20", "git reset --hard"
 ENTRIES = entries(DIALECTS["claude-code"], portable=False)
 WRITTEN, WAKE = (ENTRIES[event]["hooks"][0]["command"] for event in ("PreToolUse", "UserPromptSubmit"))
 MODEL_SECONDS, SEALING_SECONDS = 1, 0.1
+LIBRARIES = "import ahocorasick_rs, hashlib, json, msgspec, re, sqlite3"
+"""What a process must load to judge and record a call, apart from Gatepost."""
 RIVALS = {
     "cc-safety-net": [f"{PEERS}/node_modules/.bin/cc-safety-net", "hook", "--coding-cli"],
     "nah": [f"{PEERS}/nah/bin/nah", "_claude-hook"],
@@ -60,19 +62,19 @@ def first(command, *, woken):
         time.sleep(SEALING_SECONDS)
 
 
-def measure(command, count, works):
+def measure(command, count, works, floor_name="bare Python", floor_code="pass"):
     rivals = {
         name: partial(run, shlex.join(words))
         for name, words in RIVALS.items()
         if os.path.exists(words[0]) and isolation.has_no_network()
     }
-    bare = {"floor": lambda _: subprocess.run(shlex.join([sys.executable, "-c", "pass"]), shell=True)}
+    bare = {"floor": lambda _: subprocess.run(shlex.join([sys.executable, "-c", floor_code]), shell=True)}
     times = take_turns({**works, **rivals, **bare}, [command] * count)
     faster = min(rivals, key=times.median, default=" or ".join(RIVALS))
     against = {"peer_name": faster, "peer": times.median(faster), "target": 2}
     note = "" if isolation.has_no_network() else "these peers run only where `unshare --net` works"
     for work in works:
-        yield Row(work, times.median(work), **against, floor_name="bare Python", floor=times.median("floor"), note=note)
+        yield Row(work, times.median(work), **against, floor_name=floor_name, floor=times.median("floor"), note=note)
 
 
 def rows(options):
@@ -81,13 +83,12 @@ def rows(options):
         "Hook, as `gatepost init` writes it": partial(run, WRITTEN),
         "Hook, as `gatepost hook HOST`": partial(run, shlex.join([GATEPOST, "hook", "claude-code"])),
     }
-    firsts = {
-        "Hook, the first call after a prompt": partial(first, woken=True),
-        "Hook, with no resident process yet": partial(first, woken=False),
-    }
+    woken = {"Hook, the first call after a prompt": partial(first, woken=True)}
+    cold = {"Hook, with no resident process yet": partial(first, woken=False)}
     try:
         yield from measure(ALLOWED, options.sized(25, 2), usual)
         yield from measure(STOPPED, options.sized(15, 2), {"Hook, a stopped command": partial(run, WRITTEN)})
-        yield from measure(ALLOWED, options.sized(8, 2), firsts)
+        yield from measure(ALLOWED, options.sized(8, 2), woken)
+        yield from measure(ALLOWED, options.sized(8, 2), cold, "Python and its libraries", LIBRARIES)
     finally:
         stop_resident(os.environ["GATEPOST_HOME"])
