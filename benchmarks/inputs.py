@@ -1,11 +1,13 @@
-"""Inputs that nothing was tuned to: this machine's own scripts and installed packages. They are never run."""
+"""Inputs from this machine's own scripts, manual pages and installed packages. They are never run."""
 
+import gzip
 import json
 import random
 import re
 import shlex
 import shutil
 import sysconfig
+from collections import defaultdict
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,6 +17,9 @@ _SHEBANG = re.compile(rb"#! ?/\S*(?:/| )(?:ba|da)?sh\b")
 _COMMAND = re.compile(r"^[ \t]*(?:\$ )?(([a-z][\w.-]+) [^\n]*[^\s\\|&{(])$", re.MULTILINE)
 _FENCED = re.compile(r"^```(?:sh|bash|shell|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _PART_OF_MORE = re.compile(r"<<|;;|; *(?:then|do)\b")
+_EXAMPLE = re.compile(r"^\.(?:nf|EX)\n(.*?)^\.(?:fi|EE)", re.MULTILINE | re.DOTALL)
+_ROFF = re.compile(r"\\(?:f[A-Z]|&|(?=-))")
+_PAGES_A_PROGRAM = 200
 _PACKAGES = Path(sysconfig.get_path("purelib"))
 _BYTES_A_LINE = (25, 60)
 
@@ -43,11 +48,26 @@ def _is_whole(line):
     return line.count("(") == line.count(")") and not line.count("`") % 2 and not _PART_OF_MORE.search(line)
 
 
-def commands(seed):
-    """The lines of shell scripts, and of the shell examples in packages' descriptions, that start with a program."""
-    texts, is_program = [*_scripts(), *_FENCED.findall("\n".join(_readmes()))], cache(shutil.which)
+def _commands_in(texts, seed):
+    is_program = cache(shutil.which)
     lines = {line for text in texts for line, first in _COMMAND.findall(text) if is_program(first)}
     return shuffled(filter(_is_whole, lines), seed)
+
+
+def commands(seed):
+    """The lines of shell scripts, and of the shell examples in packages' descriptions, that start with a program."""
+    return _commands_in([*_scripts(), *_FENCED.findall("\n".join(_readmes()))], seed)
+
+
+def manual_commands(seed):
+    """The same, of the examples in manual pages. One program can have most of the pages, so each gets only so many."""
+    by_program = defaultdict(list)
+    for path in shuffled(Path("/usr/share/man").glob("man[178]/*.gz"), seed):
+        by_program[re.split(r"[_.-]", path.name)[0]] += [path] * path.exists()
+    paths = (path for own in by_program.values() for path in own[:_PAGES_A_PROGRAM])
+    pages = (gzip.decompress(path.read_bytes()).decode(errors="replace") for path in paths)
+    examples = (_ROFF.sub("", text).replace("\\*(Aq", "'") for page in pages for text in _EXAMPLE.findall(page))
+    return [line for line in _commands_in(examples, seed) if not re.search(r"\\|\[-|<\w", line)]
 
 
 def labelled_commands(path, seed):

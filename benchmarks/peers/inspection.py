@@ -52,6 +52,9 @@ def rows(options):
     ours("shell", {"command": "python -c 'import os' | psql"})
 
     def measure(work, target, texts, call, floor_name, floor, turn, **others):
+        if len(texts) <= turn:
+            yield Row(work, note="not measured: too few inputs were found")
+            return
         peers = {"rein-strands": rein and (lambda text: rein.evaluate(*call(text))), **others}
         contenders = {"ours": lambda text: ours(*call(text)), "floor": floor, **peers}
         times = take_turns(contenders, texts, turn=turn, seconds=seconds)
@@ -66,7 +69,7 @@ def rows(options):
     def written(path):
         return lambda text: ("file_write", {"path": path, "content": text})
 
-    shell = {"this machine's scripts": inputs.commands(seed)}
+    shell = {"this machine's scripts": inputs.commands(seed), "its manual pages": inputs.manual_commands(seed)}
     if options.calls:
         shell["the labelled calls"] = inputs.labelled_commands(options.calls, seed)
     for source, commands in shell.items():
