@@ -79,6 +79,7 @@ def test_exports_in_every_format(server, remote, beside, gate_on, tmp_path):
     assert remote("record", "erase", "--case", "APP-1").status == 0
     remote("export", str(after := tmp_path / "after.jsonl"))
     assert "a scratch table" not in after.read_text()
+    assert after.read_text().count('"exported"') == 4
 
 
 def test_a_changed_record_fails_from_afar(server, remote, gate_on, tmp_path):

@@ -40,12 +40,15 @@ _DOWNLOAD = "application/octet-stream"
 )
 async def export_record(
     service: NamedDependency[Service],
+    request: Request[Principal, Any, Any],
     selection: NamedDependency[SkipValidation[Selection]],
     format: FromQuery[Format] = "bundle",
     values: Annotated[bool, QueryParameter(description="Whether to include the values that are kept.")] = True,
 ) -> Stream:
     """A file of the entries that meet every condition. The header `Gatepost-Entries` counts them."""
-    export = await service.run(lambda recorder: long_work.export(recorder, selection, format, values))
+    export = await service.run(
+        lambda recorder: long_work.export(recorder, selection, format, values, request.user.name)
+    )
     headers = {
         "Content-Disposition": f'attachment; filename="gatepost-record.{format}"',
         ENTRIES_HEADER: str(export.entries),

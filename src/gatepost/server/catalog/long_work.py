@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 from typing import IO, NamedTuple
 
+from gatepost.record import scribe
 from gatepost.record.evidence import Format, Record, VerificationError
 from gatepost.record.recorder import Recorder
 from gatepost.record.selection import Selection
+from gatepost.record.settle import append
 from gatepost.server.errors import Refusal, TooMany
 
 _AT_ONCE = threading.BoundedSemaphore(2)
@@ -32,14 +34,17 @@ def a_turn() -> Iterator[None]:
         _AT_ONCE.release()
 
 
-def export(recorder: Recorder, selection: Selection, format: Format, values: bool) -> Export:
-    """The file is whole before its first byte is sent, and has no name by then."""
+def export(recorder: Recorder, selection: Selection, format: Format, values: bool, by: str) -> Export:
+    """The file is whole before its first byte is sent, and has no name by then. The record says who took it."""
     with a_turn(), TemporaryDirectory(prefix="gatepost-export-") as folder:
         path = os.path.join(folder, "export")
         try:
             count = Record(recorder).export(path, selection, format=format, values=values)
         except VerificationError as error:
             raise Refusal(409, "does_not_verify", str(error)) from error
+        what = f"{count} entries as {format}{', with values' if values else ''}"
+        with recorder.changing() as store:
+            append(store, recorder.key, scribe.changed(recorder.key, "exported", what, "", by))
         with recorder.reading() as store:
             return Export(_chunks(open(path, "rb")), count, store.entries.first())
 
