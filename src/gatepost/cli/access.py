@@ -1,5 +1,6 @@
 """`gatepost keys` and `gatepost users`. They work on the store, whether or not a server runs."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -10,6 +11,8 @@ from msgspec.json import encode
 
 from gatepost.cli import state
 from gatepost.cli.output import complain, say, say_json
+from gatepost.connections import LOOPBACK
+from gatepost.gate.remote.address import URL
 from gatepost.model.errors import GatepostError
 from gatepost.model.extras import needs
 from gatepost.model.wording import counted
@@ -17,6 +20,7 @@ from gatepost.oversight.people import person
 from gatepost.record.recorder import Recorder
 from gatepost.server.access.names import local_name, person_role
 from gatepost.store.folder import state_folder
+from gatepost.vet.settings import host_of
 
 with needs("server", "managing a server's keys and users"):
     from gatepost.server.access import accounts, keys, passwords
@@ -96,7 +100,8 @@ def set_role(name: str, role: str, *, database: str | None, by: str | None, json
 def _opened(command: str, database: str | None) -> Iterator[Recorder]:
     with closing(Recorder(state_folder(), database)) if database else state.opened() as recorder:
         # A server's own machine may name it too. Elsewhere, a key would be made that no server knows.
-        if not database and state.names_a_server() and not (state.folder_is_used() and _is_a_servers(recorder)):
+        is_elsewhere = state.names_a_server() and host_of(os.environ[URL]) not in LOOPBACK
+        if not database and is_elsewhere and not (state.folder_is_used() and _is_a_servers(recorder)):
             state.refuse_a_server(command)
         yield recorder
 

@@ -40,7 +40,8 @@ def test_no_key_is_made_here_for_a_server_that_is_elsewhere(gatepost, state_home
             assert (refused.status, refused.out) == (2, "")
             assert "GATEPOST_URL names a server" in refused.err
     assert not state_home.exists()
-    gatepost("keys", "create", "first", "--role", "agent")
+    monkeypatch.setenv("GATEPOST_URL", "http://127.0.0.1:8470")
+    assert gatepost("keys", "create", "first", "--role", "agent").status == 0
     monkeypatch.setenv("GATEPOST_URL", "https://gate.invalid")
     assert gatepost("keys", "create", "second", "--role", "agent").status == 0
 
