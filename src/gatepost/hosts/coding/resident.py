@@ -50,7 +50,7 @@ class _Resident:
 
     def run(self, idle_seconds: float) -> socket.socket | None:
         """Returns in each new worker with its channel, and in this process when it is time to end."""
-        evaluate("shell", {"command": "git status | grep -c x"})  # Workers are born with the readers loaded.
+        evaluate("shell", {"command": "make | grep -c x"})  # Workers are born with the readers loaded.
         if os.environ.get(URL):
             for name in ("gatepost.gate.remote.pipeline", "gatepost.gate.remote.agent_desk", "urllib.request"):
                 import_module(name)

@@ -132,9 +132,12 @@ def readers() -> Mapping[str, Reader]:
 
 
 @cache
-def _everyday_readers() -> Mapping[str, Reader]:
+def _everyday_readers(for_git: bool) -> Mapping[str, Reader]:
     """A hook starts a process for each call, and most calls need only these."""
-    modules = {import_module(f"{programs.__name__}.{name}").__name__ for name in _EVERYDAY}
+    names: Sequence[str] = _EVERYDAY
+    if for_git:
+        names = [module.name for module in pkgutil.iter_modules([f"{programs.__path__[0]}/vcs"], "vcs.")]
+    modules = {import_module(f"{programs.__name__}.{name}").__name__ for name in names}
     found = {name: reader for name, reader in _READERS.copy().items() if reader.__module__ in modules}
     _LOADED.update(found)
     return found
@@ -148,7 +151,7 @@ def start(reading: Reading, argv: Sequence[str], stdin: str, env: Environment) -
     name = argv[0]
     if reading.list_programs:
         reading.emit(Start(name.rpartition("/")[2], tuple(map(str, argv[1:]))))
-    reader = _LOADED.get(name) or _everyday_readers().get(name) or readers().get(name)
+    reader = _LOADED.get(name) or _everyday_readers(name == "git").get(name) or readers().get(name)
     if reader is None:
         name, reader, complete = _find(reading, name)
     else:
