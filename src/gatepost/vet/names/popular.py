@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from math import log
 
@@ -55,9 +55,15 @@ class Popular:
         return Counter(words_in(self._body))
 
     @cached_property
-    def _occurrences(self) -> Callable[[str], int]:
-        """How often a run of letters stands in the list's words, each of which has a space on both sides."""
-        return lru_cache(maxsize=50_000)(f" {'  '.join(self.words)} ".count)
+    def _occurrences(self) -> Counter[str]:
+        """How often each run of up to three letters stands in the list's words, which have a space on both sides."""
+        text, runs = f" {'  '.join(self.words)}   ", Counter[str]()
+        for (first, second, third), times in Counter(zip(text, text[1:], text[2:], strict=False)).items():
+            runs[first] += times
+            runs[first + second] += times
+            runs[first + second + third] += times
+        runs[""] = len(text) - 1
+        return runs
 
     def mentions(self, name: str) -> int:
         """How many listed names hold the rarest word of this one, as `flask-cors` holds `flask`."""
@@ -65,7 +71,7 @@ class Popular:
 
     def surprise(self, word: str) -> float:
         """How unlikely someone is to choose this word, in nats, by the runs of up to three letters in listed names."""
-        count, word, total = self._occurrences, f" {word} ", 0.0
+        count, word, total = self._occurrences.__getitem__, f" {word} ", 0.0
         for end in range(2, len(word) + 1):
             chance = (count(word[end - 1]) + 1) / count("")
             for start in range(end - 2, max(end - 4, -1), -1):
