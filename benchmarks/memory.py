@@ -99,6 +99,7 @@ def hook_calls(stack):
     def send(number):
         payload = hook.event(*call_for(number), here, f"session-{number}")
         reply = client._ask_resident(address, marshal.dumps(("claude-code", payload, here, variables, client.SECONDS)))
+        assert reply is not None, "the resident process has ended, as it does when Gatepost's source changes"
         assert hook.is_stopped(reply) == (number % 20 == 1), reply
 
     return send, lambda: resident_pids(state)

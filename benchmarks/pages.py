@@ -5,6 +5,7 @@ and finished delegates. Each has the same few rare entries and pending requests,
 yet. The two servers are asked in turns over loopback, and the best time counts, since the machine may be busy.
 """
 
+import logging
 import random
 import tempfile
 from contextlib import ExitStack, closing
@@ -176,6 +177,7 @@ def rows(options, engine):
     if engine == "postgres" and not programs():
         yield Row(engine, note="not measured: PostgreSQL is not installed")
         return
+    logging.disable(logging.WARNING)  # It warns that nobody can sign in.
     short, long = 10_000, options.sized(1_000_000, 20_000)
     with ExitStack() as stack:
         folder, cluster, sides = stack.enter_context(tempfile.TemporaryDirectory()), None, []

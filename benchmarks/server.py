@@ -6,6 +6,7 @@ before each turn the server has sealed and indexed all that came before. Both st
 """
 
 import asyncio
+import logging
 import multiprocessing
 import os
 import re
@@ -64,6 +65,7 @@ MARK = b"@" * 16
 
 
 def serve(settings, listener):
+    logging.disable(logging.WARNING)  # It warns that nobody can sign in.
     server, own = create_server(settings), threading.local()
     service, insert = server.config.app.state.service, "INSERT INTO bare (body, mac) VALUES (%s, %s)"
 
@@ -89,9 +91,9 @@ def serve(settings, listener):
     def insert_once(body):
         """With the MAC of each, and a note of its arrival, without which a batch sent again would count twice."""
         entries = [each.entry for each in json.decode(body, type=list[Settlement])]
-        ids = [(arrival_key(entry),) for entry in entries]
-        rows = [(text, mac(text)) for text in map(json.encode, entries)]
-        together({"INSERT INTO arrived VALUES (%s)": ids, insert: rows})
+        arrive = "INSERT INTO arrived VALUES (%s)" + ", (%s)" * (len(entries) - 1)
+        values = [value for text in map(json.encode, entries) for value in (text, mac(text))]
+        together({arrive: [[*map(arrival_key, entries)]], insert + ", (%s, %s)" * (len(entries) - 1): [values]})
 
     def route(work):
         @post(f"/bare/{work.__name__}", opt=dict(ANYONE), status_code=200)
