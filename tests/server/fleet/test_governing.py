@@ -266,6 +266,16 @@ def test_nothing_is_looked_up_for_an_agent_that_is_known_to_be_halted(fleet, mon
     vetted, gate, installing = [], fleet.gate("bot"), ("shell", {"command": "pip install requests"})
     monkeypatch.setattr("gatepost.gate.vetting._findings", lambda *given: vetted.append(given) or [])
     fleet.desk.halt("bot", by="operator")
-    assert gate.check(*LS).reason_codes == gate.check(*installing).reason_codes == ("halted",) and not vetted
+    assert gate.check(*LS).reason_codes == gate.check(*installing).reason_codes == ("halted",)
+    over_http = fleet.server.http(fleet.key("bot")).post("/v1/check", json={"tool": "shell", "input": installing[1]})
+    assert over_http.json()["reason_codes"] == ["halted"] and not vetted
     fleet.desk.resume("bot", by="operator")
     assert gate.check(*installing).allowed and vetted
+
+
+def test_an_answer_outlasts_a_new_budget_in_code(fleet):
+    gate = fleet.gate("bot", policy={"envelope": {"bot": {"rule": [{"novel": False, "then": "auto"}]}}})
+    held = gate.grant("bot", Authority(tools=["*"])).check("search", {}, enforce=True)
+    fleet.desk.reject(held.review, by="officer")
+    again = gate.grant("bot", Authority(tools=["*"], max_calls=5)).check("search", {}, enforce=True)
+    assert (again.action, again.review) == (Action.DENY, held.review)

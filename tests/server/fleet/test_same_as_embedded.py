@@ -106,10 +106,11 @@ class Side:
         decision = ask(*call, dry_run=dry_run, **options)
         if decision.review and decision.review not in self.reviews:
             self.reviews.append(decision.review)
-        review = decision.review and self.reviews.index(decision.review)
         assert "store_unavailable" not in decision.reason_codes, (self.note, decision.findings)
         # Once the agent has found a reason to deny, the server looks for no more.
-        return decision.action.value, decision.action != "deny" and sorted(set(decision.reason_codes)), review
+        if decision.action != "review":
+            return decision.action.value
+        return sorted(decision.reason_codes), decision.review and self.reviews.index(decision.review)
 
     def complete(self):
         outcome, asked = self.dice.choice(["ok", "ok", "error"]), self.pick(self.asked)

@@ -108,3 +108,10 @@ def test_no_change_to_an_honest_request_is_a_server_error(fleet, sent):
     Record(fleet.recorder).verify()
     reader = fleet.server.http("auditor")
     assert {reader.get(path).status_code for path in ("/v1/grants", "/v1/reviews", "/v1/record")} == {200}
+
+
+def test_no_folder_of_a_token_is_a_server_error(fleet, sent):
+    fleet.gate("writer").grant("writer").token(SigningKey.generate().public)
+    http, issue = fleet.server.http(fleet.key("writer")), sent[-1][1]
+    for folder in ("", "a", "~", "/\0", "/[*", "/a" * 2000, "/a" * 50_000):
+        assert post(http, wire.OPERATE, replace(issue, folder=folder)).status_code == 200

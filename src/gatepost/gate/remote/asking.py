@@ -80,18 +80,19 @@ class Asking:
     def _without_values(self, claim: Claim) -> Claim:
         stub, marks = self._stub, self._marks
         return Claim(
-            tuple(map(stub, claim.findings)),
-            claim.grant,
-            tuple([replace(each, if_over=stub(each.if_over)) for each in claim.charges]),
-            tuple([replace(each, if_full=stub(each.if_full)) for each in claim.windows]),
-            tuple(
+            # These are numbered first: a request is known by their stubs, which a new budget must not change.
+            findings=tuple(map(stub, claim.findings)),
+            conditions=tuple(
                 [Condition(stub(each.finding), marks(each.present), marks(each.absent)) for each in claim.conditions]
             ),
-            marks(claim.marks),
-            marks(claim.session_marks),
-            marks(claim.marks_of_success),
-            claim.stakes,
-            claim.sample,
+            charges=tuple([replace(each, if_over=stub(each.if_over)) for each in claim.charges]),
+            windows=tuple([replace(each, if_full=stub(each.if_full)) for each in claim.windows]),
+            marks=marks(claim.marks),
+            session_marks=marks(claim.session_marks),
+            marks_of_success=marks(claim.marks_of_success),
+            grant=claim.grant,
+            stakes=claim.stakes,
+            sample=claim.sample,
         )
 
     def _marks(self, marks: tuple[Mark, ...]) -> tuple[Mark, ...]:

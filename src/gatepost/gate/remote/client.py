@@ -11,11 +11,9 @@ import urllib3
 from msgspec import MsgspecError, Struct, json
 
 from gatepost.connections import pool_through, proxy_for, whole_body
-from gatepost.gate.remote.address import API_KEY, server_from_environment
+from gatepost.gate.remote.address import API_KEY
 from gatepost.gate.remote.wire import NONCE
 from gatepost.model.errors import Absent, GatepostError, OversightError, StoreError
-
-__all__ = ["Client", "KeyRefused", "server_from_environment"]
 
 PATIENCE_SECONDS = 30.0
 MAX_REPLY_BYTES = 256 * 1024 * 1024

@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
+from gatepost.gate.remote.agent_desk import Halts
 from gatepost.gate.remote.governance import RemoteGovernance
 from gatepost.scan.display import decision_as_json, to_json
 from gatepost.server.access.roles import Principal
 from gatepost.server.errors import TooMany
+from gatepost.server.fleet.arrivals import halts_for
 from gatepost.server.fleet.fleet import Fleet
 from gatepost.server.fleet.inspecting import QUICK_CHARACTERS, AgentsFacts, Inspection, Question, governance_in
 from gatepost.server.fleet.policies import Edition
@@ -76,7 +78,8 @@ class Checker:
         fleet, run = self._fleet, self._large.run if is_large else _at_once
         if inspection.needs_vetting:
             with self._vetting:
-                await self._vetting.run(partial(inspection.vet, fleet.service.settings.state_dir))
+                halts = halts_for(caller, await fleet.service.run(Halts().run))
+                await self._vetting.run(partial(inspection.vet, fleet.service.settings.state_dir, halts))
         asking = await run(inspection.asking)
         if (answer := await fleet.decide(caller, edition, asking.ask)).again:
             await run(asking.show)

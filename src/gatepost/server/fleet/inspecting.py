@@ -10,18 +10,20 @@ from gatepost.gate.pending import Enforced, Manner, Pending
 from gatepost.gate.remote.asking import Asking
 from gatepost.gate.remote.governance import RemoteGovernance
 from gatepost.gate.remote.wire import Welcome
-from gatepost.gate.vetting import needs_vetting, vet_call
+from gatepost.gate.vetting import needs_vetting, vet_call, with_findings
 from gatepost.model.call import Call, with_those_above
 from gatepost.model.claim import Claim
 from gatepost.model.decision import Action, Decision
 from gatepost.model.errors import OverLimit
 from gatepost.model.facts import Elsewhere
 from gatepost.model.limits import BASE_STEPS
+from gatepost.oversight.halts import halted
 from gatepost.policy import Policy
 from gatepost.policy.schema import PolicyFile
 from gatepost.record import scribe
 from gatepost.record.arguments import id_label
 from gatepost.server.fleet.policies import Edition
+from gatepost.store.halts import Halt
 from gatepost.world.writes import WritesInMemory
 
 QUICK_CHARACTERS = 4096
@@ -99,8 +101,11 @@ class Inspection:
     def needs_vetting(self) -> bool:
         return needs_vetting(self._inspected.effects)
 
-    def vet(self, state_dir: str) -> None:
+    def vet(self, state_dir: str, halts: list[Halt]) -> None:
         call, policy = self._question.call, self._governance.policy
+        if halt := halted(halts, self._governance.path_of(call.agent)):
+            self._claim = with_findings(self._claim, [halt])
+            return
         self._inspected, self._claim = vet_call(
             self._inspected, self._claim, call, self._facts, self._files, policy, state_dir
         )

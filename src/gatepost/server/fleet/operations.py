@@ -16,6 +16,7 @@ from gatepost.gate.remote.charter import Charter, is_own
 from gatepost.gate.token_operations import Accept, Issue, TokenKey, Vouch
 from gatepost.model.errors import Absent, AuthorityError, GatepostError
 from gatepost.model.fields import as_number
+from gatepost.model.paths import resolve
 from gatepost.oversight.marks import Recall, Remember
 from gatepost.oversight.requests import Request
 from gatepost.record.entry import now
@@ -31,7 +32,7 @@ OfGrants = Mint | Finish | Pause | Granted | Revoke | Issue | Accept
 AnyOperation = OfGrants | Watch | Halts | Remember | Recall | See | StateOf | TokenKey | Vouch
 
 _MAX_TERMS_BYTES = 256 * 1024
-_LONGEST_LABEL = 256
+_LONGEST_LABEL, _LONGEST_FOLDER = 256, 4096
 
 _charter_in = lru_cache(maxsize=16)(Charter)
 
@@ -114,7 +115,9 @@ class Operating:
 
     def _issue(self, issue: Issue) -> str:
         """Whoever accepts the token may know nothing of this policy, so it carries the policy's places too."""
-        in_folder, links = _charter_in(self._charter.text, issue.folder or "/"), []
+        if len(issue.folder) > _LONGEST_FOLDER:
+            raise GatepostError("the name of the folder is too long")
+        in_folder, links = _charter_in(self._charter.text, resolve("/", issue.folder or "/")), []
         for link in self._links(issue.links[-1].grant if issue.links else "", issue.links):
             placed = in_folder.terms_of(link.agent)
             links.append(replace(link, terms=(*link.terms, placed)) if placed and placed not in link.terms else link)
