@@ -159,7 +159,7 @@ class Side:
         return self.desk.halt(self.note, by="admin")
 
     def resume(self):
-        return sorted(each.agent.removeprefix(self.root) for each in self.desk.resume(by="admin"))
+        return {each.agent.removeprefix(self.root) for each in self.desk.resume(by="admin")}
 
     def _standing(self, name):
         with self.store.reading() as store:
@@ -167,8 +167,7 @@ class Side:
         return row and (row.ended or ("expired" if row.expires <= now() else "active"))
 
 
-@pytest.fixture
-def lost_answers(monkeypatch):
+def lose_answers(monkeypatch):
     """Every seventh verdict is lost on its way back, and asked for again."""
     ask, verdicts = Client.ask, count()
 
@@ -182,10 +181,12 @@ def lost_answers(monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FLEET_SEEDS", "3"))))
-def test_any_steps_give_the_same_verdicts(seed, server_dir, tmp_path, clock, lost_answers):
+def test_any_steps_give_the_same_verdicts(seed, server_dir, tmp_path, clock, monkeypatch):
     """With an odd seed the agents keep the policy, under a key of another name, and the server is only their store."""
     text, dice = POLICY + BREAKERS * (seed % 3 == 2), random.Random(seed)
     settings, root = tomllib.loads(text), "app/" * (seed % 2)
+    if BREAKERS not in text:  # A call that trips one is halted when it is asked about again.
+        lose_answers(monkeypatch)
     with short_leases(), Server(server_dir) as server, Server(server_dir) as replica, ExitStack() as held:
         store, key = server.recorder(), server.key("app") if root else server.key("lead", agents=["free"])
         policies.change(store, "" if root else text, "admin", "")
