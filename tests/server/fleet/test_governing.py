@@ -279,3 +279,8 @@ def test_an_answer_outlasts_a_new_budget_in_code(fleet):
     fleet.desk.reject(held.review, by="officer")
     again = gate.grant("bot", Authority(tools=["*"], max_calls=5)).check("search", {}, enforce=True)
     assert (again.action, again.review) == (Action.DENY, held.review)
+
+
+def test_a_key_does_not_escape_its_limits_by_letter_case(fleet):
+    refused = fleet.gate("Payer").check("pay", {"amount": 10**6})
+    assert refused.reason_codes == ("wrong_agent",) and "policy payer" in refused.reason

@@ -40,6 +40,7 @@ class Charter:
         self.governance = Governance(self.policy)
         named = (name.partition("/")[0] for name in (*self.policy.authorities, *self.policy.envelopes))
         self._agents = frozenset(name for name in named if "*" not in name)
+        self._by_lower_case = {name.casefold(): name for name in self._agents}
         self.chain = lru_cache(_REMEMBERED)(self._chain)
         self.envelopes = lru_cache(_REMEMBERED)(lambda path: tuple(self.policy.envelopes_of(path)))
 
@@ -49,6 +50,10 @@ class Charter:
         A name that means nothing there goes below the key's. One that is another agent's stays, to be refused.
         """
         return agent if agent.partition("/")[0] in self._agents else below(own, agent)
+
+    def other_spelling(self, agent: str) -> str | None:
+        """The name that the policy gives `agent`, if that differs from it only in letter case."""
+        return None if agent in self._agents else self._by_lower_case.get(agent.casefold())
 
     def terms_of(self, path: str) -> Terms | None:
         return self.policy.authorities.get(path.rpartition("/")[2])

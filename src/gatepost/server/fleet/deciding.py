@@ -103,7 +103,10 @@ class Deciding:
 
     def _placed(self, recorder: Recorder, path: str) -> str:
         """The agent's path, once it is known to be the caller's. Raises `AuthorityError`."""
-        ask = self._ask
+        ask, name = self._ask, path.partition("/")[0]
+        if spelling := self._edition.charter.other_spelling(name):
+            advice = "An admin must spell the two alike, or the limits would not bind it."
+            raise AuthorityError("wrong_agent", f"The key says {name}, and the server's policy {spelling}. {advice}")
         if not (ask.claim and ask.claim.grant):
             if not is_own(path, self._caller.agents):
                 raise wrong_agent(self._caller, path)
