@@ -62,6 +62,8 @@ then = "auto"
 """
 MARK = b"@" * 16
 """Stands where each request gets new digits."""
+NOW = b"#" * 16
+"""Stands where it gets the time. With old times, the index of arrivals would not grow at one end as it does in use."""
 
 
 def serve(settings, listener):
@@ -134,7 +136,9 @@ def real_bodies(url, key, other_key, folder):
         for number in range(BATCH // 2):
             gate.check("shell", {"command": f"ls {number}"}, call_id=f"call-{number}")
             gate.complete(f"call-{number}", "ok")
-    bodies = map(json.encode, (sent[wire.DECIDE], batch))
+    timed, stamps = re.subn(rb'(?<="time":)\d{16}', NOW, json.encode(batch))
+    assert stamps == BATCH
+    bodies = json.encode(sent[wire.DECIDE]), timed
     return [re.sub(rb'("id":"[0-9a-f]{8})[0-9a-f]{16}|("session":")[0-9a-f]{16}', rb"\1\2" + MARK, b) for b in bodies]
 
 
@@ -151,7 +155,8 @@ class Sender(asyncio.Protocol):
 
     def send(self):
         self.sent_at = time.perf_counter()
-        self.transport.write(self.request.replace(MARK, os.urandom(8).hex().encode()))
+        request = self.request.replace(NOW, b"%d" % (time.time_ns() // 1000))
+        self.transport.write(request.replace(MARK, os.urandom(8).hex().encode()))
 
     def data_received(self, data):
         self.read += data
