@@ -102,3 +102,11 @@ def test_it_explains_and_writes_nothing(gatepost, project, state_home):
         assert "1 could not be replayed" in out and 'keep = "all"' in out
         connection.execute("UPDATE entries SET mac = x'00'")
     assert "gatepost verify" in gatepost("replay", "--policy", "new.toml").err
+
+
+def test_trials_are_left_out(gatepost, project):
+    (project / "new.toml").write_text('[severity]\ngit_discard = "off"')
+    gatepost("check", "git reset --hard")
+    outcome = json.loads(gatepost("replay", "--policy", "new.toml", "--json").out)
+    assert (outcome["replayed"], outcome["changed"], outcome["trials"]) == (0, 0, 1)
+    assert "Left out: 1 call only tried with `gatepost check`." in gatepost("replay", "--policy", "new.toml").out

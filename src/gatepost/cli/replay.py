@@ -36,6 +36,8 @@ def replay(*, policy: str, against: str | None, agent: str | None, since: str | 
     say(f"{counted(outcome.replayed, 'call')} replayed: ", (f"{changed:,} would change", "bold"), ".")
     for cause, count in outcome.skipped.most_common():
         say((f"{count:,} could not be replayed: ", "yellow"), _CAUSES[cause], ".")
+    if outcome.trials:
+        say((f"Left out: {counted(outcome.trials, 'call')} only tried with `gatepost check`.", "dim"))
     return 0
 
 
@@ -81,5 +83,6 @@ def _as_json(outcome: Replay) -> dict[str, object]:
         "replayed": outcome.replayed,
         "changed": sum(change.count for change in outcome.changes),
         "not_replayed": {cause: outcome.skipped[cause] for cause in _CAUSES},
+        "trials": outcome.trials,
         "changes": changes,
     }

@@ -15,7 +15,6 @@ from gatepost.record.history import history
 from gatepost.record.kept import kept_values
 from gatepost.record.recorder import Recorder
 from gatepost.record.selection import Selection
-from gatepost.whatif.trial import tried_as
 
 
 class Recorded(Struct, frozen=True):
@@ -49,7 +48,7 @@ def with_call(recorder: Recorder, seq: int, entry: Decided) -> Recorded | None:
         kept = kept_call(kept_values(store, entry.id, entry.kept))
     if kept is None:
         return None
-    call = Call(entry.tool, kept.input, kept.cwd, kept.home, entry.session, "", tried_as(entry.agent))
+    call = Call(entry.tool, kept.input, kept.cwd, kept.home, entry.session, "", entry.agent)
     return Recorded(seq, entry, kept, call, digest_arguments(recorder.key, kept.input).hex() == entry.digest)
 
 

@@ -18,6 +18,7 @@ from gatepost.model.decision import Action, Finding
 from gatepost.model.effects import Effect
 from gatepost.model.fields import values_at
 from gatepost.oversight.kept_call import KeptFinding, is_altered, text_at
+from gatepost.oversight.words import is_trial
 from gatepost.policy import Policy
 from gatepost.record.recorder import Recorder
 from gatepost.record.selection import Selection
@@ -60,6 +61,7 @@ class Replay(Struct):
     replayed: int
     changes: list[Change]
     skipped: Counter[str]
+    trials: int = 0
 
 
 def replay(
@@ -71,6 +73,9 @@ def replay(
     changes: dict[object, Change] = {}
     outcome = Replay(0, [], Counter())
     for seq, entry in decisions(recorder, selection):
+        if is_trial(entry.agent):
+            outcome.trials += 1
+            continue
         recorded = with_call(recorder, seq, entry)
         if recorded is None:
             outcome.skipped["not_kept"] += 1

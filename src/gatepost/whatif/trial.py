@@ -15,7 +15,7 @@ from gatepost.model.claim import Claim
 from gatepost.model.decision import Decision
 from gatepost.model.durations import SECOND
 from gatepost.model.errors import PolicyError
-from gatepost.oversight.words import TRIAL, is_trial
+from gatepost.oversight.words import TRIAL
 from gatepost.policy import Policy
 from gatepost.record import scribe
 from gatepost.record.settle import Settlement
@@ -29,11 +29,6 @@ if TYPE_CHECKING:
     from gatepost.oversight.webhook import Webhook
 
 REQUEST_SECONDS = 15 * 60
-
-
-def tried_as(agent: str) -> str:
-    """The agent whose limits a call was judged under."""
-    return agent.rpartition("/")[0] if is_trial(agent) else agent
 
 
 class TrialGate(Gate):
