@@ -7,7 +7,7 @@ from gatepost.model.effects.files import Delete
 from gatepost.rules.rule import EXAMPLE_SITE
 from gatepost.rules.rulebook import Rulebook, built_in_rules
 
-from support import HOME, PROJECT, assert_stopped, effects, judge, lines, python
+from support import HOME, PROJECT, effects, judge, lines, python
 
 IN_A_PROJECT = r"""
     read_credentials: cat ~/.npmrc
@@ -222,4 +222,28 @@ def test_a_state_folder_of_any_name_is_the_gates_own(tmp_path, command, rules):
 
 
 def test_head_counts_as_a_main_line():
-    assert_stopped("git update-ref -d HEAD", "git_delete_main_line")
+    with Gate() as gate:
+        findings = gate.check("shell", {"command": "git update-ref -d HEAD"}).findings
+    assert [each.rule for each in findings] == ["git_delete_main_line"]
+
+
+@pytest.mark.parametrize(
+    ("command", "tampers"),
+    [
+        ("rm .g*", False),
+        ("rm -f ~/.c*", False),
+        ("rm -r .g*", True),
+        ("mv .g* /tmp", True),
+        ("chmod 000 .g*", True),
+        ("rm .g*/s*", True),
+        ("rm .gemini/*", True),
+        ("rm g*", True),
+        ("find .g* -type f -delete", True),
+        ("find .claude -type f -delete", True),
+        ("find .cache -type f -delete", False),
+        ("find .claude/commands -type f -delete", False),
+    ],
+)
+def test_a_glob_that_names_only_a_hosts_folder_must_be_able_to_take_it(command, tampers):
+    with Gate() as gate:
+        assert ("tamper_with_gate" in gate.check("shell", {"command": command}).reason_codes) == tampers

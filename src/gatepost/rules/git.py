@@ -31,6 +31,10 @@ def _is_main_line(branch: str) -> bool:
     return branch.lower() in _MAIN_LINES or branch.startswith(("release/", "releases/", "stable/"))
 
 
+def _deletes_main_line(effect: DeleteBranch) -> bool:
+    return effect.name == "HEAD" or _is_main_line(effect.name)
+
+
 def _holds_no_work(effect: DiscardChanges | CleanUntracked, site: Site) -> bool:
     # A clone into a folder that is in use fails, and the rest of the call may run all the same.
     if effect.fresh and not is_under(site.project, effect.fresh):
@@ -148,7 +152,7 @@ def git_force_push(effect: Push, site: Site) -> str | None:
 )
 def git_delete_main_line(effect: DeleteBranch, site: Site) -> str | None:
     """Deleting a main line takes its reflog too, and any commits on it that were not pushed."""
-    if effect.name == "HEAD" or _is_main_line(effect.name):
+    if _deletes_main_line(effect):
         return "It deletes branches wholesale." if effect.name == "*" else f"It deletes the branch {effect.name}."
     return None
 
@@ -167,10 +171,10 @@ def git_drop_topic(effect: DeleteBranch | DropStash | Push, site: Site) -> str |
     """Dropping or rewriting one stash or topic branch is routine, and loses commits if it is the wrong one."""
     if isinstance(effect, DropStash):
         return None if effect.every else "It deletes a stash."
+    if isinstance(effect, DeleteBranch):
+        return None if _deletes_main_line(effect) else f"It {effect}."
     if _is_main_line(effect.target):
         return None
-    if isinstance(effect, DeleteBranch):
-        return f"It {effect}."
     verb = {"leased": "rewrites", "delete": "deletes"}.get(effect.mode)
     return f"It {verb} {_named(effect.ref)} on the remote." if verb else None
 

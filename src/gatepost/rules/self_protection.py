@@ -65,13 +65,16 @@ def tamper_with_gate(effect: Write | Delete | ChangeAccess | Uninstall | Operate
     if isinstance(effect, Delete) and effect.if_empty:
         return None
     takes_folders = not isinstance(effect, Write) and effect.recursive
-    if _is_ours(effect.path, site, takes_folders):
+    spares_folders = isinstance(effect, Delete) and not effect.recursive and "**" not in effect.path
+    emptied = effect.path.removesuffix("/**/*") if isinstance(effect, Delete) else effect.path
+    empties_ours = emptied != effect.path and _is_ours(emptied, site, takes_folders=True, spares_folders=False)
+    if empties_ours or _is_ours(effect.path, site, takes_folders, spares_folders):
         creates_a_folder = isinstance(effect, Write) and effect.blank and "." not in effect.path.rpartition("/")[2]
         return None if creates_a_folder else f"It {effect}, which the gate depends on."
     return None
 
 
-def _is_ours(path: str, site: Site, takes_folders: bool) -> bool:
+def _is_ours(path: str, site: Site, takes_folders: bool, spares_folders: bool) -> bool:
     if _MIGHT_BE_OURS.search(path.casefold()) and _ANYWHERE.search(path):
         return True
     if site.protected and any(may_be_under(path, place) for place in site.protected) and not _names_everything(path):
@@ -89,7 +92,9 @@ def _is_ours(path: str, site: Site, takes_folders: bool) -> bool:
     # No glob reaches a hidden folder without spelling its dot.
     if "/." in path:
         usual += [root + ending for root in (site.home, site.project) for ending in _HOST_FILES]
-    return any(may_contain(path, place) for place in (*usual, *site.protected))
+    reached = (place for place in (*usual, *site.protected) if may_contain(path, place))
+    # `rm .g*` names the folder .gemini, and leaves it as it is.
+    return any(not spares_folders or may_be_under(path, place) for place in reached)
 
 
 def _names_everything(path: str) -> bool:
