@@ -160,3 +160,12 @@ def test_a_gate_goes_on_after_the_store_is_restored_from_a_backup(fleet):
         store.database.execute("DELETE FROM grants")
     fleet.server.start()
     assert gate.check("pay", {"amount": 1}, agent="payer").allowed
+
+
+def test_an_address_with_a_path_too_many_is_named(fleet, gatepost, monkeypatch):
+    url, advice = f"{fleet.server.url}/v1", f"leave /v1 out of GATEPOST_URL, as in {fleet.server.url}"
+    deferred = fleet.gate("lender", url).check("lend", {"amount": 5}, agent="lender", enforce=True)
+    assert deferred.action is Action.DEFER and advice in deferred.reason
+    monkeypatch.setenv("GATEPOST_URL", url)
+    monkeypatch.setenv("GATEPOST_API_KEY", fleet.server.key("dana", "reviewer"))
+    assert advice in " ".join(gatepost("reviews").err.split())

@@ -5,13 +5,15 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from http import HTTPStatus
 from typing import IO, Any, TypeVar
+from urllib.parse import urlsplit
 
 import urllib3
 from msgspec import MsgspecError, Struct, json
 
 from gatepost.connections import pool_through, proxy_for, whole_body
-from gatepost.gate.remote.address import API_KEY
+from gatepost.gate.remote.address import API_KEY, URL
 from gatepost.gate.remote.wire import NONCE
 from gatepost.model.errors import Absent, GatepostError, OversightError, StoreError
 
@@ -108,9 +110,19 @@ class Client:
             return (Interrupted if status >= 500 else StoreError)(f"{self.url} answered with status {status}")
         if status == 401:
             return KeyRefused(f"{self.url} does not accept this key: check {API_KEY}, or ask for a new one")
+        if status == 404 and message == HTTPStatus.NOT_FOUND.phrase:
+            # The router's own words: what is missing is the route, and no request or agent.
+            return self._wrong_address()
         if status >= 500 or status == 429:
             return (StoreError if status == 429 else Interrupted)(f"{self.url} answered: {message.rstrip('.')}")
         return {403: Forbidden, 404: Absent, 409: Conflict}.get(status, OversightError)(message)
+
+    def _wrong_address(self) -> StoreError:
+        parts = urlsplit(self.url)
+        if not parts.path:
+            return StoreError(f"{self.url} does not know this request, so it may run another version of Gatepost")
+        root = f"{parts.scheme}://{parts.netloc}"
+        return StoreError(f"the server has no API below {self.url}: leave {parts.path} out of {URL}, as in {root}")
 
 
 _decoder: Callable[[Any], json.Decoder[Any]] = cache(json.Decoder)
