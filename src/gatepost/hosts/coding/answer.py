@@ -13,8 +13,8 @@ from gatepost.hosts.coding.gates import Gates, Post
 from gatepost.hosts.common.refusals import explain
 from gatepost.model.decision import Action, Decision
 from gatepost.model.errors import GatepostError
-from gatepost.model.values import UNKNOWN
 from gatepost.model.visible import visible
+from gatepost.model.wording import spelled_out
 from gatepost.policy.policy import own_policy_path
 from gatepost.read.secrets import mask_secrets
 from gatepost.store.folder import HOOKS, private
@@ -130,5 +130,5 @@ def _is_news(gate: Gate, session: str, notice: str) -> bool:
 
 def _shown(text: str) -> str:
     """Hosts print it on a terminal."""
-    text = mask_secrets(text)[:_LONGEST_MESSAGE].replace(UNKNOWN, "<unknown>")
+    text = spelled_out(mask_secrets(text)[:_LONGEST_MESSAGE])
     return "\n".join(map(visible, text.split("\n")))
