@@ -15,6 +15,7 @@ from gatepost.gate.remote.charter import below
 from gatepost.gate.remote.courier import Courier
 from gatepost.gate.remote.governance import RemoteGovernance, ServerClaim
 from gatepost.gate.remote.inquiries import Inquiries
+from gatepost.gate.remote.overtaken import will_be_asked_again
 from gatepost.gate.settling import Settled, unsettled
 from gatepost.model.call import Call
 from gatepost.model.claim import Claim
@@ -52,6 +53,8 @@ class RemotePipeline(Pipeline):
                 break
             if settled.again == "grant":
                 grant = self._moved_on(grant)
+            elif settled.again == "edition" and not options.get("dry_run") and will_be_asked_again(tool):
+                options["dry_run"] = True
         return settled
 
     def refuse(self, call: Call, why: Finding, governed: bool) -> Settled:

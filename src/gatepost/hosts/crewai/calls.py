@@ -12,6 +12,7 @@ from crewai.tools.structured_tool import CrewStructuredTool
 from crewai.tools.tool_failure import ToolFailure
 
 from gatepost.gate import Outcome
+from gatepost.gate.remote.overtaken import unspent_if_overtaken
 from gatepost.hosts.common import unseen
 from gatepost.hosts.common.actors import Actor
 from gatepost.hosts.common.calls import GuardedCall
@@ -102,8 +103,9 @@ class Call:
         first, policies = self._call, [hold.gate.policy for hold in self.actor.holds]
         if not self._name(first):
             return
-        self._decide()
-        if policies == [hold.gate.policy for hold in self.actor.holds]:
+        with unspent_if_overtaken() as overtaken:
+            self._decide()
+        if not overtaken and policies == [hold.gate.policy for hold in self.actor.holds]:
             return
         again = GuardedCall(first.actor, first.tool, uuid.uuid4().hex)
         is_named = self._name(again)
@@ -112,6 +114,8 @@ class Call:
             self._call, self._delegate = again, None
             if is_named:
                 self._decide()
+        elif overtaken:
+            first.decide_sync()
 
     def _name(self, call: GuardedCall) -> bool:
         """Give it its actor and its tool's name, or refuse it."""
