@@ -54,7 +54,7 @@ def test_a_run_waits_out_a_restart(stage, how):
     plan = stage.plan("lead", pay(60), MEANWHILE, pay(30), pay(30), pay(80), tools=[doing(stage.server.stop)])
     plan.before_turn = come_back
     assert stage.build(plan, **governed(stage, how)).run()
-    assert stage.ran == [60, 30]
+    assert stage.ran == [60, 30], plan.heard
     assert_refused(plan.heard[2], *DEFERRED)
     assert [line[2] for line in stage.record].count("defer") == 1
 

@@ -49,8 +49,7 @@ def serve(settings: Settings) -> None:
     with closing(listen(settings.host, settings.port)) as listener:
         settings = replace(settings, port=listener.getsockname()[1])
         server = _Process(_config(settings))
-        for each in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(each, server.handle_exit)  # Uvicorn raises it again when it is done, and this absorbs that.
+        stop_on_signals(server)
         log_to_stderr()
         log.info("listening", extra={"fields": {"url": settings.url, "port": settings.port}})
         if not settings.is_https and not is_loopback(settings.host):
@@ -58,6 +57,11 @@ def serve(settings: Settings) -> None:
             log.warning("no_tls", extra={"fields": {"message": advice}})
         server.run([listener])
         log.info("stopped")
+
+
+def stop_on_signals(server: Server) -> None:
+    for each in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(each, server.handle_exit)  # Uvicorn raises it again when it is done, and this absorbs that.
 
 
 def create_server(settings: Settings) -> Server:

@@ -10,13 +10,13 @@ from contextlib import closing, suppress
 from tempfile import TemporaryDirectory
 
 from gatepost.demo.console.samples import ADMIN, fill
-from gatepost.server.running import create_server, listen
+from gatepost.server.running import create_server, listen, stop_on_signals
 from gatepost.server.settings import Settings
 
 
 def serve(port: int) -> None:
     """Until Ctrl-C. Port 0 is any free one."""
-    # Uvicorn raises the signal again once it has stopped, and by default that would leave the folder behind.
+    # By default it would leave the folder behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
@@ -26,6 +26,7 @@ def serve(port: int) -> None:
         settings, password = Settings(state_dir=folder, port=listener.getsockname()[1]), secrets.token_hex(10)
         fill(folder, password)
         server = create_server(settings)
+        stop_on_signals(server)
         print(f"The Gatepost console, with sample data:\n\n  Address   {settings.url}")
         print(f"  Name      {ADMIN}\n  Password  {password}\n\nCtrl-C stops it, and removes the data.", flush=True)
         if _has_desktop():
