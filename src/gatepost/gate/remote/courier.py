@@ -140,7 +140,7 @@ class Courier(Spool):
         super().after_fork(in_child)
 
     def _patience(self, insist: bool) -> float:
-        return INSISTENCE_SECONDS if insist and not self.problem else PATIENCE_SECONDS
+        return INSISTENCE_SECONDS if insist and not self.is_away else PATIENCE_SECONDS
 
     def _oldest(self) -> Batch:
         if not self._backlog and (now := time.monotonic()) >= self._next_look:
@@ -193,7 +193,7 @@ class Courier(Spool):
             return self.client.ask(method, path, body, kind, patience)
 
         try:
-            answer = _retried(request, not self.problem)
+            answer = _retried(request, _PAUSES_BEFORE_RETRIES[: 1 if self.problem else None])
         except (StoreError, OversightError) as error:
             is_refused = isinstance(error, KeyRefused | Forbidden)
             if not self.problem:
@@ -208,9 +208,9 @@ class Courier(Spool):
         return answer
 
 
-def _retried(request: Callable[[], T], repeat: bool) -> T:
+def _retried(request: Callable[[], T], pauses: tuple[float, ...]) -> T:
     """A replica that has just gone away costs a call no more than another try."""
-    for pause in _PAUSES_BEFORE_RETRIES if repeat else ():
+    for pause in pauses:
         with suppress(Interrupted):
             return request()
         time.sleep(pause)
