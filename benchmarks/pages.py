@@ -198,3 +198,6 @@ def rows(options, engine):
             times = take_turns(dict(zip(("short", "long"), askers, strict=True)), [path] * options.sized(31, 3))
             floors = {"floor_name": f"on {short:,}", "floor": min(times["short"]), "limit": 2}
             yield Row(f"{engine}, {long:,} entries: {path}", min(times["long"]), **floors)
+        if cluster:
+            ((size,),) = run_sql(server.settings.database, "SELECT pg_database_size(current_database())")
+            yield Row(f"{engine}, {long:,} entries: on disk", note=f"{size / 1e6:,.0f} MB")
