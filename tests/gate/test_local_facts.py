@@ -115,3 +115,23 @@ def test_a_download_is_judged_by_what_arrived(project):
     assert may_run(gate)
     (project / "job.sh").write_text(WIPE)
     assert not may_run(gate)
+
+
+@pytest.mark.parametrize(
+    ("command", "tampers"),
+    [
+        ("find . -name '*.pyc' -delete", False),
+        ("rm -rf */node_modules", False),
+        ("sed -i s/a/b/ */*.txt", False),
+        ("find . -type f -mtime +30 -delete", False),
+        ("rm *.toml", True),
+        ("find . -name '*.toml' -delete", True),
+        ("sed -i s/a/b/ rules*", True),
+        ("find . -name 'rules*' -delete", True),
+        ("rm .sta*/*.db", True),
+    ],
+)
+def test_a_glob_tampers_only_if_it_can_name_a_file_of_the_gate(project, command, tampers):
+    (project / "rules.conf").write_text("")
+    with Gate(policy="rules.conf", state_dir=".state") as gate:
+        assert ("tamper_with_gate" in gate.check("shell", {"command": command}).reason_codes) is tampers

@@ -77,7 +77,11 @@ def tamper_with_gate(effect: Write | Delete | ChangeAccess | Uninstall | Operate
 def _is_ours(path: str, site: Site, takes_folders: bool, spares_folders: bool) -> bool:
     if _MIGHT_BE_OURS.search(path.casefold()) and _ANYWHERE.search(path):
         return True
-    if site.protected and any(may_be_under(path, place) for place in site.protected) and not _names_everything(path):
+    if (
+        site.protected
+        and any(_may_reach(path, place, site) for place in site.protected)
+        and not _names_everything(path)
+    ):
         return True
     if not takes_folders and not is_glob(path):
         return False
@@ -95,6 +99,15 @@ def _is_ours(path: str, site: Site, takes_folders: bool, spares_folders: bool) -
     reached = (place for place in (*usual, *site.protected) if may_contain(path, place))
     # `rm .g*` names the folder .gemini, and leaves it as it is.
     return any(not spares_folders or may_be_under(path, place) for place in reached)
+
+
+def _may_reach(path: str, place: str, site: Site) -> bool:
+    """Nothing lies in a file, so `*/cache` and `**/*.pyc` do not reach the policy beside them."""
+    is_file = place != site.state and "." in place.rpartition("/")[2]
+    if not is_file or not is_glob(path):
+        return may_be_under(path, place)
+    forms = {path, path.replace("/**/", "/")}
+    return any(may_be_under(form, place) for form in forms if form.count("/") == place.count("/"))
 
 
 def _names_everything(path: str) -> bool:
