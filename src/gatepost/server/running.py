@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import threading
+import warnings
 from contextlib import closing
 from types import FrameType
 from typing import cast
@@ -48,7 +49,9 @@ def serve(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C. Port 0 is any free port."""
     with closing(listen(settings.host, settings.port)) as listener:
         settings = replace(settings, port=listener.getsockname()[1])
-        server = _Process(_config(settings))
+        # The log is JSON. On Python 3.14, Litestar warns about a Pydantic that it only happens to find.
+        with warnings.catch_warnings(action="ignore"):
+            server = _Process(_config(settings))
         stop_on_signals(server)
         log_to_stderr()
         log.info("listening", extra={"fields": {"url": settings.url, "port": settings.port}})
