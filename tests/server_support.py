@@ -205,3 +205,11 @@ def gate_on(server, monkeypatch):
     yield make
     for gate in made:
         gate.close()
+
+
+@pytest.fixture
+def served_store(sqlite_server, monkeypatch):
+    """The store of a server that every gate and process of the test uses, with the key of `ada`."""
+    monkeypatch.setenv("GATEPOST_URL", sqlite_server.url)
+    monkeypatch.setenv("GATEPOST_API_KEY", sqlite_server.key("ada"))
+    return sqlite_server.recorder()

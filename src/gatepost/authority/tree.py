@@ -82,11 +82,16 @@ def link_of(row: GrantRow) -> Link:
 
 def lineage(store: Store, grant: str) -> list[Link]:
     """A grant's link and those above it, as they were last granted."""
-    links = []
+    return list(map(link_of, rows_down_to(store, grant)))
+
+
+def rows_down_to(store: Store, grant: str) -> list[GrantRow]:
+    """From the root."""
+    rows = []
     while grant and (row := store.grants.get(grant)):
-        links.append(link_of(row))
+        rows.append(row)
         grant = row.parent
-    return links[::-1]
+    return rows[::-1]
 
 
 def _state(row: GrantRow, above: tuple[Link, ...], now: int) -> str:

@@ -89,10 +89,8 @@ class Grants:
         return self._held.get(agent)
 
     def _as_declared(self, parent: Grant | None, name: str) -> Grant:
-        place, authority = (
-            (parent.id if parent else "", name),
-            None if name in self._gate.policy.authorities else ANYTHING,
-        )
+        place = parent.id if parent else "", name
+        authority = None if name in self._gate.policy.authorities else ANYTHING
         if len(self._declared) >= _MOST_DECLARED:
             self.forget_declared()
         grant = self._declared[place] = self.present(self._declared.get(place), parent, name, authority)

@@ -1,6 +1,5 @@
 """The proxy with `GATEPOST_URL`."""
 
-import pytest
 from mcp_support import eventually, text_of, tool
 
 from gatepost.record.entry import Decided
@@ -12,19 +11,12 @@ BEFORE = [tool("echo"), tool("note", "Saves a note.")]
 AFTER = [tool("echo"), tool("note", "Publishes a note."), tool("fresh")]
 
 
-@pytest.fixture
-def store(sqlite_server, monkeypatch):
-    monkeypatch.setenv("GATEPOST_URL", sqlite_server.url)
-    monkeypatch.setenv("GATEPOST_API_KEY", sqlite_server.key("ada"))
-    return sqlite_server.recorder()
-
-
-def calls_in(store):
-    lines = history(store, oldest_first=True)
+def calls_in(served_store):
+    lines = history(served_store, oldest_first=True)
     return [(line.entry.tool, line.entry.action, line.outcome) for line in lines if isinstance(line.entry, Decided)]
 
 
-def test_a_pin_is_held_and_approved_on_the_server(proxy, server, store, sqlite_server, gatepost, monkeypatch):
+def test_a_pin_is_held_and_approved_on_the_server(proxy, server, served_store, sqlite_server, gatepost, monkeypatch):
     server.offer(*BEFORE)
     client = proxy()
     assert client.tools() == BEFORE
@@ -35,10 +27,10 @@ def test_a_pin_is_held_and_approved_on_the_server(proxy, server, store, sqlite_s
     monkeypatch.setenv("GATEPOST_API_KEY", sqlite_server.key("grace", "admin"))
     assert gatepost("pins", "approve", pin).status == 0
     assert text_of(client.call("note")) == "ran note" and server.ran == ["note"]
-    eventually(lambda: calls_in(store) == [("note", "deny", "cancelled"), ("note", "allow", "ok")])
+    eventually(lambda: calls_in(served_store) == [("note", "deny", "cancelled"), ("note", "allow", "ok")])
 
 
-def test_while_the_server_is_away_only_what_it_has_pinned_goes_on(proxy, server, store, sqlite_server):
+def test_while_the_server_is_away_only_what_it_has_pinned_goes_on(proxy, server, served_store, sqlite_server):
     server.offer(*BEFORE)
     assert proxy().tools() == BEFORE
     sqlite_server.stop()
@@ -50,22 +42,22 @@ def test_while_the_server_is_away_only_what_it_has_pinned_goes_on(proxy, server,
     sqlite_server.start()
     assert text_of(client.call("fresh")) == "ran fresh" and "definition_changed" in text_of(client.call("note"))
     assert server.ran == ["echo", "fresh"]
-    eventually(lambda: len(calls_in(store)) == 5)
+    eventually(lambda: len(calls_in(served_store)) == 5)
 
 
-def test_the_servers_authority_binds_and_a_revoked_key_stops_everything(proxy, server, store, sqlite_server):
-    policies.change(store, '[authority.ada]\ntools = ["echo"]', "admin", "")
+def test_the_servers_authority_binds_and_a_revoked_key_stops_everything(proxy, server, served_store, sqlite_server):
+    policies.change(served_store, '[authority.ada]\ntools = ["echo"]', "admin", "")
     client = proxy()
     assert "scope_not_granted" in text_of(client.call("note")) and text_of(client.call("echo")) == "ran echo"
     sqlite_server.stop()
     assert "store_unavailable" in text_of(client.call("echo"))
     sqlite_server.start()
-    keys.revoke(store, "ada", by="admin")
+    keys.revoke(served_store, "ada", by="admin")
     assert "does not accept this key" in client.ask("tools/list")["error"]["message"]
     assert client.call("echo")["result"]["isError"] and server.ran == ["echo"]
 
 
-def test_the_mcp_server_gets_neither_the_address_nor_the_key(start, server, store, tmp_path):
+def test_the_mcp_server_gets_neither_the_address_nor_the_key(start, server, served_store, tmp_path):
     client = start("--name", "notes", "--", "sh", "-c", 'env > "$0"; exec "$@"', tmp_path / "env", *server.command)
     assert text_of(client.call("echo")) == "ran echo"
     names = {line.partition("=")[0] for line in (tmp_path / "env").read_text().splitlines()}

@@ -43,9 +43,9 @@ class Asking:
             follows=extra.follows,
             dry_run=pending.manner.dry_run,
         )
-        foreseen = pending.with_objections((*claim.findings, *extra.foreseen) if claim else ())
         if pending.manner.dry_run:
             return
+        foreseen = pending.with_objections((*claim.findings, *extra.foreseen) if claim else ())
         if pending.keeps_call(foreseen, foreseen.action is Action.REVIEW):
             self.show()
         if fields := pending.kept_fields():

@@ -72,7 +72,7 @@ class RemoteGovernance(Governance):
         stops = [each for each in servers.findings if each.rule in self._guarded_rules and each.action != Action.ALLOW]
         rules = {each.rule for each in stops}
         own = (each for each in inspected.findings if each.action != Action.ALLOW or each.rule not in rules)
-        findings = strictest_first(dict.fromkeys((*own, *stops)))
+        findings = strictest_first((*own, *stops))
         return Decision(findings[0].action, findings, inspected.effects) if stops else inspected, files
 
     def path_of(self, agent: str, chain: Chain | None = None) -> str:

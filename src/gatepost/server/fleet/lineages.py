@@ -5,15 +5,14 @@ from msgspec import Struct, json
 from gatepost.authority import ledger
 from gatepost.authority.chain import Link
 from gatepost.authority.terms import Terms
-from gatepost.authority.tree import link_of
+from gatepost.authority.tree import link_of, rows_down_to
 from gatepost.gate.remote.charter import ANY_TERMS, Charter, Place, is_own, placeless
 from gatepost.model.call import with_those_above
 from gatepost.model.errors import AuthorityError
 from gatepost.record.key import Key
 from gatepost.record.recorder import Recorder
 from gatepost.server.access.roles import Principal
-from gatepost.store.grants import NEVER, GrantRow
-from gatepost.store.store import Store
+from gatepost.store.grants import NEVER
 
 _MOST_REMEMBERED = 100_000
 
@@ -35,7 +34,7 @@ class Lineages:
         """Raises `AuthorityError` unless the caller may use this grant."""
         if (known := self._by_grant.get((caller.agents, grant))) is None:
             with recorder.reading() as store:
-                rows = _rows(store, grant)
+                rows = rows_down_to(store, grant)
                 held = (store.marks.has(holding(recorder.key, caller, row.id)) for row in rows)
                 if not rows or not (is_own(rows[0].agent, caller.agents) or any(held)):
                     raise AuthorityError("grant_ended", "The server has no such grant for this key.")
@@ -76,13 +75,18 @@ class Lineages:
             links = links_of(charter, above)
             if row is None:
                 link = ledger.mint(store, recorder.key, links, own_name, terms or (ANY_TERMS,), after_expiry=False)
-                row = _rows(store, link.grant)[-1]
+                row = rows_down_to(store, link.grant)[-1]
             elif terms and terms[0] not in link_of(row).terms:
                 store.grants.restate(row.id, ledger.expiry(links, terms, row.created), json.encode(terms))
         if len(self._by_name) >= _MOST_REMEMBERED:
             self.forget()
         place = self._by_name[name] = row.id, row.agent, row.created
         return place
+
+    def root_now(self, recorder: Recorder, charter: Charter, agent: str) -> Place:
+        """Asks the store, for work in which no transaction would tell later that the term has been renewed."""
+        self._by_name.pop((charter.policy.version, "", agent), None)
+        return self.present(recorder, charter, (), agent)
 
     def forget(self) -> None:
         self._by_name.clear()
@@ -124,11 +128,3 @@ def _names_used(path: str, granted: str) -> int:
         if not wanted:
             return used
     return granted.count("/") + 1
-
-
-def _rows(store: Store, grant: str) -> list[GrantRow]:
-    rows = []
-    while grant and (row := store.grants.get(grant)):
-        rows.append(row)
-        grant = row.parent
-    return rows[::-1]

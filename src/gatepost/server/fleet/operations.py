@@ -85,8 +85,7 @@ class Operating:
         return links_of(self._charter, self._lineages.of(self._recorder, self._caller, grant).places, own)
 
     def _own_root(self) -> tuple[Link, ...]:
-        self._lineages.forget()  # No transaction will tell us later that it has been renewed.
-        return links_of(self._charter, (self._lineages.present(self._recorder, self._charter, (), self._caller.name),))
+        return links_of(self._charter, (self._lineages.root_now(self._recorder, self._charter, self._caller.name),))
 
     def _mint(self, asked: Mint) -> Link:
         recorder, name = self._recorder, grant_name(asked.name)
